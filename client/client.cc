@@ -57,7 +57,8 @@ Result<ClientOptions> ClientOptions::From(const Configuration& configuration) {
   return options;
 }
 
-Client::Client(ClientOptions options) : cluster_(client::Cluster::Create(std::move(options))) {}
+Client::Client(std::shared_ptr<client::Cluster> cluster) : cluster_(std::move(cluster)) {}
+Client::Client(ClientOptions options) : Client(client::Cluster::Create(std::move(options))) {}
 Client::Client(std::string_view quorum) : Client(ClientOptions{.quorum = std::string(quorum)}) {}
 
 Table Client::OpenTable(std::string_view name) const { return {cluster_, name}; }

@@ -6,9 +6,7 @@
 namespace basalt::client {
 
 Client OnLoop::ClientOn(rpc::EventLoop& loop, ClientOptions options) {
-  Client client;
-  client.cluster_ = Cluster::Create(std::move(options), &loop);
-  return client;
+  return Client(Cluster::Create(std::move(options), &loop));
 }
 
 rpc::EventLoop& OnLoop::LoopOf(const Client& client) { return client.cluster_->scheduler().loop(); }

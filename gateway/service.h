@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "basalt/client.h"
+#include "client/write_pacer.h"
 #include "common/thread_pool.h"
 #include "gateway/codec.h"
 #include "gateway/options.h"
-#include "gateway/recent_puts.h"
 #include "gateway/scanners.h"
 #include "rpc/event_loop.h"
 
@@ -60,7 +60,7 @@ class Service {
   const Client& client() const { return *client_; }
   bool is_closing() const { return is_closing_; }
   Scanners& scanners() { return scanners_; }
-  RecentPuts& recent_puts() { return recent_puts_; }
+  client::WritePacer& pacer() { return pacer_; }
 
   // Runs `work(client)`, which may wait, on a worker. The outcome arrives on the loop.
   template <typename Work>
@@ -79,7 +79,7 @@ class Service {
   Methods methods_;
   Codec codec_;
   Scanners scanners_;
-  RecentPuts recent_puts_{loop_};
+  client::WritePacer pacer_{SystemClock()};
   ThreadPool workers_;
   bool is_closing_ = false;
 };

@@ -6,11 +6,11 @@
 #include <string>
 
 #include "basalt/client.h"
+#include "client/write_pacer.h"
 #include "shell/console.h"
 #include "shell/input.h"
 #include "shell/interrupt.h"
 #include "shell/value.h"
-#include "shell/write_pacer.h"
 
 namespace basalt::shell {
 
@@ -39,7 +39,7 @@ class Session {
   void set_input(Input& input) { input_ = &input; }
   bool interactive() const { return input_->interactive(); }
   Preferences& preferences() { return preferences_; }
-  WritePacer& pacer() { return pacer_; }
+  client::WritePacer& pacer() { return pacer_; }
 
   // Nothing connects until one of these is used.
   const Client& client();
@@ -57,7 +57,7 @@ class Session {
   ClientOptions client_options_;
   Preferences preferences_;
   std::optional<Client> client_;
-  WritePacer pacer_{SystemClock()};
+  client::WritePacer pacer_{SystemClock()};
 };
 
 // The outcome of a call, unless Ctrl-C comes first.

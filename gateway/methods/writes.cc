@@ -9,6 +9,7 @@
 namespace basalt::gateway {
 namespace {
 
+using client::WritePacer;
 using Operations = std::vector<Operation>;
 
 template <typename Arguments>
@@ -65,7 +66,8 @@ class Changes {
       } else {
         if (!put) put.emplace(row, timestamp_).Reserve(mutations.size(), cell_bytes);
         BASALT_TRY(AddCell(mutation, *put));
-        if (timestamp_ == kLatestTimestamp) RecentPuts::Add(table_, row, mutation.column, unstamped_cells_);
+        if (timestamp_ == kLatestTimestamp)
+          WritePacer::Add(table_, {.row = row, .qualifier = mutation.column}, unstamped_cells_);
       }
       (mutation.isDelete ? log_deletion : log_put) |= mutation.writeToWAL;
     }
@@ -75,7 +77,7 @@ class Changes {
 
   Operations TakePuts() { return std::move(puts_); }
   Operations TakeDeletes() { return std::move(deletes_); }
-  RecentPuts::Cells TakeUnstampedCells() { return std::move(unstamped_cells_); }
+  WritePacer::Cells TakeUnstampedCells() { return std::move(unstamped_cells_); }
 
  private:
   template <typename Change>
@@ -94,8 +96,14 @@ class Changes {
   Expansion expansion_;
   Operations puts_;
   Operations deletes_;
-  RecentPuts::Cells unstamped_cells_;
+  WritePacer::Cells unstamped_cells_;
 };
+
+Future<Status> After(std::chrono::microseconds pause, rpc::EventLoop& loop) {
+  const Promise<Status> passed;
+  loop.RunAfter(pause, [passed] { passed.Set({}); });
+  return passed.future();
+}
 
 // NOLINTBEGIN(performance-unnecessary-value-param): these coroutines outlive their callers' arguments.
 
@@ -106,10 +114,10 @@ struct Step {
 };
 
 // Stops at the first step of which anything fails.
-Future<Status> ApplyInOrder(Service& service, std::vector<Step> steps, RecentPuts::Cells cells) {
-  std::optional<Future<Status>> pause = service.recent_puts().PauseFor(cells);
-  if (pause) {
-    Future<Status> passing = *std::move(pause);
+Future<Status> ApplyInOrder(Service& service, std::vector<Step> steps, WritePacer::Cells cells) {
+  const std::chrono::microseconds pause = service.pacer().PauseFor(cells);
+  if (pause.count() > 0) {
+    Future<Status> passing = After(pause, service.loop());
     const Status passed = co_await passing;
     BASALT_CO_TRY(passed);
   }
@@ -121,14 +129,14 @@ Future<Status> ApplyInOrder(Service& service, std::vector<Step> steps, RecentPut
     const std::vector<Result<Row>> results = co_await batch;
     for (const Result<Row>& result : results) BASALT_CO_TRY(result.status());
   }
-  service.recent_puts().Acknowledged(cells);
+  service.pacer().Acknowledged(cells);
   co_return Status();
 }
 
 // NOLINTEND(performance-unnecessary-value-param)
 
 Future<Status> ApplyInOrder(Service& service, const std::string& table, Operations first, Operations second,
-                            RecentPuts::Cells cells) {
+                            WritePacer::Cells cells) {
   std::vector<Step> steps;
   steps.push_back({table, std::move(first)});
   steps.push_back({table, std::move(second)});

@@ -48,14 +48,13 @@ template <typename Send>
 auto Write(Session& session, const std::string& table_name, const RowChange& change, Send send) {
   const Table table = session.client().OpenTable(table_name);
   Names families;
-  Names stamped_cells;
+  client::WritePacer::Cells stamped_cells;
   for (const CellView& cell : change.Cells()) {
     families.emplace_back(cell.family);
-    if (change.timestamp() != kLatestTimestamp) continue;
-    stamped_cells.push_back(
-        fmt::format("{} {} {}:{}", table.name().ToString(), cell.row, cell.family, cell.qualifier));
+    if (change.timestamp() == kLatestTimestamp)
+      client::WritePacer::Add(table.name().ToString(), cell, stamped_cells);
   }
-  session.pacer().WaitFor(stamped_cells);
+  SystemClock().Sleep(session.pacer().PauseFor(stamped_cells));
   auto outcome = Await(send(table));
   session.pacer().Acknowledged(stamped_cells);
   if constexpr (std::is_same_v<decltype(outcome), Status>) {

@@ -73,6 +73,8 @@ class Client {
  private:
   friend class client::OnLoop;
 
+  explicit Client(std::shared_ptr<client::Cluster> cluster);
+
   std::shared_ptr<client::Cluster> cluster_;
 };
 
