@@ -10,8 +10,10 @@ extern "C" {
 
 // Without a thread of its own it would keep freed memory for as long as the server is idle. Huge pages spare
 // reads a walk of the page tables at each block. Every arena in use then holds a few MiB, so their number
-// does not follow the number of cores.
-const char* malloc_conf = "background_thread:true,max_background_threads:1,thp:always,narenas:4";
+// does not follow the number of cores. Memory past the threshold goes back to the kernel when it is freed; by
+// default that is 8 MiB, and the kernel would clear new pages for each copy of each 10 MB value.
+const char* malloc_conf =
+    "background_thread:true,max_background_threads:1,thp:always,narenas:4,oversize_threshold:25165824";
 
 // These stand in for the two functions that jemalloc calls as it starts and that faketime replaces. Operators
 // try out skewed clocks with faketime, which allocates as it starts, so each would wait for the other.

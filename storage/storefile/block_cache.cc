@@ -7,6 +7,10 @@
 namespace basalt::storage {
 namespace {
 
+constexpr uint64_t kLargeBlockBytes = 512 << 10;
+constexpr uint64_t kShareOfLarge = 8;
+constexpr uint64_t kMostLargeBytes = 64 << 20;
+
 // The allocator rounds sizes up by an eighth on average, and the table has its own cost.
 uint64_t ChargeOf(const Block& block) { return block.bytes.size() + (block.bytes.size() / 8) + 128; }
 
@@ -18,19 +22,25 @@ BlockCache::Shard& BlockCache::ShardOf(const Key& key) {
 
 Block BlockCache::Find(uint64_t file_key, uint64_t offset) {
   const Key key(file_key, offset);
-  Shard& shard = ShardOf(key);
-  const MutexLock lock(shard.mutex);
-  const auto found = shard.entries.find(key);
-  if (found == shard.entries.end()) {
-    ++shard.counts.misses;
+  const bool has_large = large_bytes_.load(std::memory_order_relaxed) > 0;
+  Block block = ShardOf(key).Find(key, !has_large);
+  if (!block && has_large) block = large_shard().Find(key, true);
+  return block;
+}
+
+Block BlockCache::Shard::Find(const Key& key, bool counts_miss) {
+  const MutexLock lock(mutex);
+  const auto found = entries.find(key);
+  if (found == entries.end()) {
+    counts.misses += static_cast<uint64_t>(counts_miss);
     return {};
   }
-  ++shard.counts.hits;
+  ++counts.hits;
   found->second.used = true;
   // A reader starts with the table at the block's end. Asking now lets that miss overlap the one on the count
   // of references.
-  const std::string_view bytes = found->second.block.bytes;
-  __builtin_prefetch(bytes.data() + bytes.size() - 1);
+  const std::string_view content = found->second.block.bytes;
+  __builtin_prefetch(content.data() + content.size() - 1);
   return found->second.block;
 }
 
@@ -54,14 +64,15 @@ void BlockCache::PrefetchBlock(uint64_t file_key, uint64_t offset) {
 
 void BlockCache::Insert(uint64_t file_key, uint64_t offset, Block block) {
   const uint64_t charge = ChargeOf(block);
-  const uint64_t capacity = UnpinnedShardCapacity();
-  if (charge > capacity) return;
   const Key key(file_key, offset);
-  Shard& shard = ShardOf(key);
+  Shard& shard = block.bytes.size() >= kLargeBlockBytes ? large_shard() : ShardOf(key);
+  const uint64_t capacity = CapacityOf(shard);
+  if (charge > capacity) return;
   const MutexLock lock(shard.mutex);
   shard.EvictDownTo(capacity - charge);
   if (!shard.entries.try_emplace(key, Entry{std::move(block)}).second) return;
   shard.bytes += charge;
+  NoteBytes(shard);
   // It goes just behind the hand, which therefore reaches it last.
   shard.ring.push_back(key);
   shard.hand = std::min(shard.hand, shard.ring.size() - 1);
@@ -75,9 +86,14 @@ bool BlockCache::TryPin(uint64_t bytes) {
   return true;
 }
 
-uint64_t BlockCache::UnpinnedShardCapacity() const {
+uint64_t BlockCache::CapacityOf(const Shard& shard) const {
   const uint64_t capacity = shard_capacity_;
-  return capacity - std::min(capacity, pinned_bytes_ / kShards);
+  if (&shard == &shards_.back()) return std::min(capacity * kShards / kShareOfLarge, kMostLargeBytes);
+  return capacity - std::min(capacity, (pinned_bytes_ + large_bytes_) / kShards);
+}
+
+void BlockCache::NoteBytes(const Shard& shard) {
+  if (&shard == &large_shard()) large_bytes_ = shard.bytes;
 }
 
 void BlockCache::Forget(uint64_t file_key) {
@@ -98,7 +114,8 @@ void BlockCache::Trim(uint64_t capacity_bytes) {
     for (size_t position = forgotten.empty() ? 0 : shard.ring.size(); position-- > 0;) {
       if (std::ranges::binary_search(forgotten, shard.ring[position].first)) shard.EvictAt(position);
     }
-    shard.EvictDownTo(UnpinnedShardCapacity());
+    shard.EvictDownTo(CapacityOf(shard));
+    NoteBytes(shard);
   }
 }
 

@@ -14,7 +14,8 @@
 namespace basalt::storage {
 
 // Uncompressed blocks, evicted by CLOCK. A block starts unmarked, so one long scan pushes out mostly its own.
-// Thread-safe.
+// Blocks of large values have a small shard of their own: a few hundred would otherwise fill the cache, to
+// save one of the several copies that such a read makes. Thread-safe.
 class BlockCache {
  public:
   explicit BlockCache(uint64_t capacity_bytes) : shard_capacity_(capacity_bytes / kShards) {}
@@ -62,14 +63,18 @@ class BlockCache {
     size_t hand ABSL_GUARDED_BY(mutex) = 0;
     uint64_t bytes ABSL_GUARDED_BY(mutex) = 0;
 
+    Block Find(const Key& key, bool counts_miss) ABSL_LOCKS_EXCLUDED(mutex);
     void EvictDownTo(uint64_t capacity) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
     void EvictAt(size_t position) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
   };
 
   Shard& ShardOf(const Key& key);
-  uint64_t UnpinnedShardCapacity() const;
+  Shard& large_shard() { return shards_.back(); }
+  uint64_t CapacityOf(const Shard& shard) const;
+  void NoteBytes(const Shard& shard) ABSL_EXCLUSIVE_LOCKS_REQUIRED(shard.mutex);
 
-  std::array<Shard, kShards> shards_;
+  std::array<Shard, kShards + 1> shards_;
+  std::atomic<uint64_t> large_bytes_ = 0;
   std::atomic<uint64_t> shard_capacity_;
   std::atomic<uint64_t> pinned_bytes_ = 0;
   std::atomic<uint64_t> next_file_key_ = 0;

@@ -15,6 +15,8 @@ constexpr size_t kBlocksPerPartition = 64;
 // Small enough to stay in the processor's cache until the kernel has copied it.
 constexpr size_t kWriteBytes = 256 << 10;
 constexpr uint32_t kMaxBlocksToSkip = 32;
+// Such a value has a block to itself, so that a read of its small neighbours need not load it.
+constexpr size_t kLargeValueBytes = 64 << 10;
 
 }  // namespace
 
@@ -24,19 +26,22 @@ void StoreFileWriter::BeginRow(std::string_view row) {
   } else {
     BASALT_CHECK(row_has_cells_ && row > summary_.last_row);
   }
-  if (block_.size() >= options_.block_bytes || block_.must_finish()) FinishBlock(false);
-  summary_.last_row = row;
+  next_row_ = row;
   row_has_cells_ = false;
-  if (options_.bloom_filter) row_hashes_.push_back(Hash64(row));
 }
 
 void StoreFileWriter::Add(const StoredCell& cell) {
   const int order = row_has_cells_ ? cell.qualifier.compare(qualifier_) : 1;
   BASALT_CHECK(order > 0 || (order == 0 && !VersionPrecedes(cell, previous_)));
-  const bool splits_row =
-      row_has_cells_ && (block_.size() >= 2 * size_t{options_.block_bytes} || block_.must_finish());
-  if (splits_row) FinishBlock(true);
-  if (splits_row || !row_has_cells_) block_.BeginRow(summary_.last_row, cell);
+  const bool ends_block = block_.size() >= (row_has_cells_ ? 2 : 1) * size_t{options_.block_bytes} ||
+                          block_.must_finish() ||
+                          (cell.value.size() >= kLargeValueBytes && block_.size() > 0);
+  if (ends_block) FinishBlock(row_has_cells_);
+  if (!row_has_cells_) {
+    summary_.last_row.swap(next_row_);
+    if (options_.bloom_filter) row_hashes_.push_back(Hash64(summary_.last_row));
+  }
+  if (ends_block || !row_has_cells_) block_.BeginRow(summary_.last_row, cell);
   block_.AddCell(cell, order > 0);
   if (order > 0) qualifier_ = cell.qualifier;
   previous_ = cell;

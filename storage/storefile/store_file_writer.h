@@ -62,6 +62,8 @@ class StoreFileWriter {
   StoreFileSummary summary_;
   ExpiryHistogram expiries_{options_.written_at};
 
+  // Until its first cell has shown whether the block ends before it.
+  std::string next_row_;
   bool row_has_cells_ = false;
   std::string qualifier_;
   StoredCell previous_;  // Its views are not valid.
