@@ -14,6 +14,7 @@ using std::chrono::milliseconds;
 constexpr std::chrono::seconds kSurveyInterval{1};
 // Lets many wake-ups share one survey, which looks at every region.
 constexpr milliseconds kPauseBetweenSurveys{2};
+constexpr std::chrono::microseconds kPauseForEachRegion{10};
 constexpr std::chrono::seconds kPauseAfterFailure{5};
 constexpr size_t kThreadsPerDuty = 2;
 // Writes start to slow down at the first number of runs in a store, and are slowest at the second.
@@ -103,18 +104,20 @@ void Maintenance::Wake() {
 void Maintenance::Watch() {
   NameThisThread("maintenance");
   while (true) {
+    std::chrono::microseconds pause = kPauseBetweenSurveys;
     {
       const MutexLock lock(mutex_);
       if (!is_woken_ && !stopping_) woken_.WaitFor(mutex_, kSurveyInterval);
       if (stopping_) return;
       is_woken_ = false;
+      pause += kPauseForEachRegion * static_cast<int64_t>(regions_.size());
     }
     Due due = Survey();
     for (auto& tended : due.flushes)
       Queue(flushers_, std::move(tended), &Tended::flush, "flushing", FlushRegion);
     for (auto& tended : due.compactions)
       Queue(compactors_, std::move(tended), &Tended::compaction, "compacting", CompactRegion);
-    std::this_thread::sleep_for(kPauseBetweenSurveys);
+    std::this_thread::sleep_for(pause);
   }
 }
 
