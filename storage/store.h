@@ -34,6 +34,8 @@ struct Snapshot {
   std::vector<Store> stores;  // In order of family.
   // A read point below this one would miss versions that flushes and compactions have dropped.
   SequenceId intact_sequence = 0;
+  // Higher than that of the snapshot which it replaced.
+  uint64_t generation = 0;
 
   // kNoSuchColumnFamily if there is none.
   Result<const Store*> Find(std::string_view family) const;

@@ -130,6 +130,12 @@ class MemstoreCursor final : public Cursor {
 }  // namespace
 
 void Memstore::Add(RowNode& row, const StoredCell& cell) {
+  if (!cell.IsMarker()) {
+    deleted_spans_.NotePut(row.key(), cell.qualifier, cell.sequence);
+  } else if (cell.CoversFamily()) {
+    has_family_markers_.store(true, std::memory_order_relaxed);
+  }
+
   SkipList<ColumnNode>::Path column_path;
   ColumnNode* column = row.columns.Find(Below(cell.qualifier), column_path);
   if (column == nullptr || BytesOf(*column) != cell.qualifier) {

@@ -8,6 +8,7 @@
 #include "storage/cursor.h"
 #include "storage/memory_budget.h"
 #include "storage/memstore/arena.h"
+#include "storage/memstore/deleted_spans.h"
 #include "storage/memstore/row_list.h"
 
 namespace basalt::storage {
@@ -27,6 +28,9 @@ class Memstore {
   size_t bytes() const { return rows_.bytes() + cell_arena_.used_bytes(); }
 
   bool empty() const { return rows_.First() == nullptr; }
+  bool has_family_markers() const { return has_family_markers_.load(std::memory_order_relaxed); }
+  // Of the whole store, for as long as this memstore takes its writes.
+  DeletedSpans& deleted_spans() { return deleted_spans_; }
   // The memstore must outlive the cursor. Its cells stay valid for as long as the memstore does.
   std::unique_ptr<Cursor> NewCursor() const;
 
@@ -38,6 +42,8 @@ class Memstore {
   // Rows have an arena of their own, so that a search runs through dense memory.
   RowList rows_;
   Arena cell_arena_;
+  std::atomic<bool> has_family_markers_ = false;
+  DeletedSpans deleted_spans_;
   mutable std::atomic<MemoryBudget*> charged_budget_ = nullptr;
 };
 

@@ -31,6 +31,7 @@ class SnapshotHolder {
     const MutexLock lock(mutex_);
     auto next = std::make_shared<Snapshot>(*snapshot_);
     change(*next);
+    next->generation = snapshot_->generation + 1;
     replaced = std::exchange(snapshot_, std::move(next));
   }
 

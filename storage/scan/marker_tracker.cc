@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <span>
 
 namespace basalt::storage {
 namespace {
@@ -12,6 +13,7 @@ constexpr SequenceId kStillAlive = std::numeric_limits<SequenceId>::max();
 }  // namespace
 
 void WriteOrderTracker::BeginColumn() {
+  next_family_marker_ = 0;
   covering_.clear();
   version_markers_.clear();
   live_changes_.clear();
@@ -32,14 +34,19 @@ void WriteOrderTracker::AddMarker(const StoredCell& marker) {
   }
 }
 
-SequenceId WriteOrderTracker::EndByMarkers(const StoredCell& put) const {
+SequenceId WriteOrderTracker::EndByMarkers(const StoredCell& put) {
+  for (; next_family_marker_ < family_markers_.size(); ++next_family_marker_) {
+    const Marker& marker = family_markers_[next_family_marker_];
+    if (marker.timestamp <= put.timestamp) break;
+    if (marker.covers_older) covering_.insert(marker.sequence);
+  }
   const auto covering = covering_.lower_bound(put.sequence);
   SequenceId end = covering == covering_.end() ? kStillAlive : *covering;
-  for (const std::vector<Marker>* markers : {&family_markers_, &version_markers_}) {
-    for (const Marker& marker : *markers) {
-      const bool covers =
-          marker.timestamp == put.timestamp || (marker.covers_older && marker.timestamp > put.timestamp);
-      if (covers && marker.sequence >= put.sequence) end = std::min(end, marker.sequence);
+  for (const std::span<Marker> markers :
+       {std::span(family_markers_).subspan(next_family_marker_), std::span(version_markers_)}) {
+    for (const Marker& marker : markers) {
+      if (marker.timestamp != put.timestamp) break;
+      if (marker.sequence >= put.sequence) end = std::min(end, marker.sequence);
     }
   }
   return end;

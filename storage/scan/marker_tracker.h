@@ -25,7 +25,10 @@ class WriteOrderTracker {
  public:
   explicit WriteOrderTracker(uint32_t max_versions) : max_versions_(max_versions) {}
 
-  void BeginRow() { family_markers_.clear(); }
+  void BeginRow() {
+    family_markers_.clear();
+    next_family_marker_ = 0;
+  }
   void BeginColumn();
   void AddMarker(const StoredCell& marker);
   bool IsLive(const StoredCell& put);
@@ -37,12 +40,14 @@ class WriteOrderTracker {
     bool covers_older;
   };
 
-  SequenceId EndByMarkers(const StoredCell& put) const;
+  SequenceId EndByMarkers(const StoredCell& put);
   SequenceId EndByNewerVersions(SequenceId born, SequenceId end) const;
 
   const uint32_t max_versions_;
-  std::vector<Marker> family_markers_;
-  // The edits of the column's markers that cover all that is to come, and of those for one timestamp.
+  std::vector<Marker> family_markers_;  // Newest first.
+  // The column's puts have come below those before this one.
+  size_t next_family_marker_ = 0;
+  // The edits of the markers that cover all that is to come, and of those for one timestamp.
   std::set<SequenceId> covering_;
   std::vector<Marker> version_markers_;
   // By how many the live puts seen so far changed at each edit.
@@ -76,6 +81,11 @@ class MarkerTracker {
   }
 
   void AddMarker(const StoredCell& marker);
+  // Whether nothing that follows the marker in its column matters. In the empty column, family markers might.
+  bool EndsColumn(const StoredCell& marker) const {
+    return write_order_ == nullptr && (marker.type == CellType::kDeleteFamily ||
+                                       (marker.type == CellType::kDeleteColumn && !marker.qualifier.empty()));
+  }
 
   // Whether the row's later columns are affected by nothing but their own cells.
   bool LeavesColumnsAlone() const {

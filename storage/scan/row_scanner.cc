@@ -1,6 +1,7 @@
 #include "storage/scan/row_scanner.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "basalt/bytes.h"
 #include "common/errors.h"
@@ -49,6 +50,15 @@ void OrderFamilies(std::span<CellView> cells) {
   }
 }
 
+// Room that is never used costs nothing, but the copies that doubling leaves behind cost as much as the row.
+void MakeRoomInWideRow(std::vector<CellView>& cells) {
+  constexpr size_t kWideRowCells = 16 << 10;
+  constexpr size_t kLongestStep = 1 << 20;
+  const size_t size = cells.size();
+  if (size >= kWideRowCells && cells.capacity() - size < kFuel)
+    cells.reserve(size + std::max(size, std::min(7 * size, kLongestStep)));
+}
+
 }  // namespace
 
 RowScanner::RowScanner(const ReadView& view, const Selection& selection)
@@ -56,6 +66,10 @@ RowScanner::RowScanner(const ReadView& view, const Selection& selection)
   read_.read_point = view.read_point;
   read_.now = view.now;
   read_.fuel = kFuel;
+  read_.generation = view.snapshot.generation;
+  // A writer has no read point that others could go by, and in meta a hint is not followed.
+  if (view.read_point != std::numeric_limits<SequenceId>::max() && !view.snapshot.is_meta)
+    read_.skippable_rows = &range_;
 }
 
 Status RowScanner::OpenStores(std::optional<std::string_view> only_row) {
@@ -230,6 +244,7 @@ RowScanner::Fill RowScanner::FillRow(Call& call) {
         break;
       case StoreScanner::Found::kOutOfFuel:
         if (!Refuel(call)) return Fill::kFailed;
+        MakeRoomInWideRow(cells_);
         if (past_deadline_ && call.limits.cut_rows_by_time && !whole_rows_) return Fill::kDeadline;
         break;
     }

@@ -47,14 +47,21 @@ StoreScanner::StoreScanner(const Store& store, FamilyQuery query, ReadState& rea
       versions_to_offer_(VersionsToOffer(store, query_, read)),
       leaves_at_last_version_(LeavesAtLastVersion(query_, read)),
       wants_newest_of_all_(versions_to_offer_ == 1 && leaves_at_last_version_ && read.filter == nullptr &&
-                           query_.qualifiers.empty() && query_.offset == 0 && !query_.limit) {
+                           query_.qualifiers.empty() && query_.offset == 0 && !query_.limit),
+      fill_cache_(fill_cache),
+      is_for_one_row_(only_row.has_value()),
+      may_have_family_markers_(store.active->has_family_markers()) {
   if (!store.active->empty()) cursor_.Add(store.active->NewCursor());
-  for (const auto& frozen : store.frozen) cursor_.Add(frozen->NewCursor());
+  for (const auto& frozen : store.frozen) {
+    cursor_.Add(frozen->NewCursor());
+    may_have_family_markers_ |= frozen->has_family_markers();
+  }
   const uint64_t row_hash = only_row && !store.runs.empty() ? Hash64(*only_row) : 0;
   for (const auto& run : store.runs) {
     if (!MayAffect(run->summary(), store, query_.time_range)) continue;
     if (only_row && !run->MayContainRow(*only_row, row_hash, read.context)) continue;
     cursor_.Add(run->NewCursor(read.context, fill_cache));
+    may_have_family_markers_ |= run->summary().marker_count > 0;
   }
 }
 
@@ -65,12 +72,20 @@ void StoreScanner::BeginRow() {
   cells_in_row_ = 0;
   version_hint_.reset();
   row_hint_.reset();
+  if (has_passed_many_hidden() && read_.reversed) [[unlikely]] {
+    SkipDeleted();
+  }
 }
 
 StoreScanner::Found StoreScanner::FindCell() {
   while (may_have_more()) {
     if (--read_.fuel < 0) return Found::kOutOfFuel;
-    if (cursor_.starts_column() && !BeginColumn()) continue;
+    if (cursor_.starts_column()) {
+      if (has_passed_many_hidden() && !read_.reversed && SkipDeleted()) [[unlikely]] {
+        continue;
+      }
+      if (!BeginColumn()) continue;
+    }
     Step step = Judge(cursor_.cell());
     if (step.include && ++cells_in_row_ > query_.offset) {
       if (query_.limit && cells_in_row_ - query_.offset >= *query_.limit) step.move = Move::kEndRow;
@@ -108,11 +123,14 @@ StoreScanner::Found StoreScanner::FindCell() {
   if (cell.timestamp < oldest_unexpired_ && store_.settings.min_versions == 0) return kSkipColumn;
   if (!read_.raw) {
     if (cell.IsMarker()) {
-      NoteMarker(cell);
-      return kSkipCell;
+      ++hidden_in_succession_;
+      return NoteMarker(cell) ? Step{false, Move::kPastColumn} : kSkipCell;
     }
-    if (const Fate fate = markers_.Judge(cell); fate != Fate::kLive)
+    if (const Fate fate = markers_.Judge(cell); fate != Fate::kLive) {
+      ++hidden_in_succession_;
       return fate == Fate::kHidden ? kSkipCell : kSkipColumn;
+    }
+    hidden_in_succession_ = 0;
   }
   if (cell.timestamp >= query_.time_range.to) return kSkipCell;
   if (cell.timestamp < query_.time_range.from) return kSkipColumn;
@@ -167,19 +185,48 @@ StoreScanner::Step StoreScanner::ApplyFilter(Move move) {
   return {true, move};
 }
 
-void StoreScanner::NoteMarker(const StoredCell& marker) {
+bool StoreScanner::NoteMarker(const StoredCell& marker) {
   // Where deleted cells are kept, a read of the past does not see the markers of its future.
   const bool sees_later_markers = store_.settings.keep_deleted_cells == KeepDeletedCells::kFalse;
-  if (marker.timestamp >= query_.time_range.from &&
-      (sees_later_markers || marker.timestamp < query_.time_range.to)) {
-    markers_.AddMarker(marker);
+  // What follows a marker below the range is below it too.
+  if (marker.timestamp < query_.time_range.from) return true;
+  if (!sees_later_markers && marker.timestamp >= query_.time_range.to) return false;
+  markers_.AddMarker(marker);
+  return markers_.EndsColumn(marker);
+}
+
+bool StoreScanner::SkipDeleted() {
+  hidden_in_succession_ = 0;
+  const bool sees_deleted_cells = store_.settings.keep_deleted_cells != KeepDeletedCells::kFalse &&
+                                  query_.time_range.to != kLatestTimestamp;
+  if (read_.skippable_rows == nullptr || sees_deleted_cells) return false;
+  const std::string row(cursor_.row());
+  if (skipper_ == nullptr) {
+    skipper_ = std::make_unique<DeletionSkipper>(
+        store_, read_.context, fill_cache_, DeletedSpans::Reader{read_.generation, read_.read_point},
+        is_for_one_row_ ? RowRange{row, RowAfter(row)} : *read_.skippable_rows, read_.reversed);
   }
+  DeletionSkipper::Skip skip = read_.reversed
+                                   ? skipper_->Backwards(row)
+                                   : skipper_->Forwards({row, std::string(cursor_.cell().qualifier)});
+  read_.fuel -= static_cast<int32_t>(skip.steps);
+  if (read_.reversed ? skip.to.row <= row : skip.to.row > row) {
+    row_hint_ = std::move(skip.to.row);
+    row_done_ = true;
+  } else if (!read_.reversed && skip.to.qualifier > cursor_.cell().qualifier) {
+    SeekColumn(skip.to.qualifier);
+  } else {
+    return false;
+  }
+  if (skip.may_go_on) hidden_in_succession_ = DeletionSkipper::kCellsWorthSkipping;
+  return true;
 }
 
 void StoreScanner::Perform(Move move) {
   switch (move) {
     case Move::kNextCell: cursor_.NextCell(); break;
     case Move::kNextColumn: LeaveColumn(); break;
+    case Move::kPastColumn: cursor_.NextColumn(); break;
     case Move::kEndRow: row_done_ = true; break;
     case Move::kSeek: FollowHint(); break;
   }
@@ -188,7 +235,7 @@ void StoreScanner::Perform(Move move) {
 inline void StoreScanner::LeaveColumn() {
   if (!query_.qualifiers.empty() && ++next_qualifier_ == query_.qualifiers.size()) {
     row_done_ = true;
-  } else if (!cursor_.cell().qualifier.empty()) {
+  } else if (!cursor_.cell().qualifier.empty() || (!may_have_family_markers_ && read_.filter == nullptr)) {
     cursor_.NextColumn();
   } else if (query_.qualifiers.empty()) {
     // Family markers may follow. As in HBase, a filter is then shown the versions that it asked to pass over.
@@ -208,8 +255,12 @@ void StoreScanner::SeekColumn(std::string_view qualifier) {
 void StoreScanner::ReadFamilyMarkers() {
   do {
     const StoredCell& cell = cursor_.cell();
-    if (cell.CoversFamily() && IsVisible(cell)) NoteMarker(cell);
     --read_.fuel;
+    if (!may_have_family_markers_ || (cell.CoversFamily() && IsVisible(cell) && NoteMarker(cell))) {
+      hidden_in_succession_ += static_cast<uint32_t>(cell.IsMarker());
+      cursor_.NextColumn();
+      return;
+    }
     cursor_.NextCell();
   } while (cursor_.has_cell() && !cursor_.starts_column());
 }

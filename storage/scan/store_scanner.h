@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "storage/filter/scan_filter.h"
+#include "storage/scan/deletion_skipper.h"
 #include "storage/scan/marker_tracker.h"
 #include "storage/scan/merged_cursor.h"
 #include "storage/store.h"
@@ -30,6 +32,9 @@ struct ReadState {
   int32_t fuel = 0;
   // Set when the filter wants nothing more of the present row, from any family.
   bool row_abandoned = false;
+  // The stored keys that the read covers, if it may jump over deleted cells; and its snapshot's generation.
+  const RowRange* skippable_rows = nullptr;
+  uint64_t generation = 0;
 };
 
 // What a read wants of one family.
@@ -70,6 +75,7 @@ class StoreScanner {
     const TimeRange timestamps{std::max(query_.time_range.from, oldest_unexpired_), query_.time_range.to};
     PlainCells plain{read_.row, store_.family, read_.read_point, timestamps, read_.fuel, reply_bytes, &cells};
     if (plain.Admits(cursor_.cell())) cursor_.OfferColumns(plain);
+    if (read_.fuel != plain.fuel) hidden_in_succession_ = 0;
     read_.fuel = plain.fuel;
     return reply_bytes - plain.reply_bytes;
   }
@@ -80,11 +86,12 @@ class StoreScanner {
   void Advance() { Perform(after_cell_); }
   // Whether the row has cells that have not been looked at.
   bool may_have_more() const { return !row_done_ && cursor_.has_cell(); }
-  // The bound for MergedCursor::SkipTo, if the filter has ended this row with a hint to a later one.
+  // The bound for MergedCursor::SkipTo, if the row has ended with a hint to a later one.
   const std::optional<std::string>& row_hint() const { return row_hint_; }
 
  private:
-  enum class Move : uint8_t { kNextCell, kNextColumn, kEndRow, kSeek };
+  // kNextColumn still reads the family markers of the column that it leaves, and kPastColumn does not.
+  enum class Move : uint8_t { kNextCell, kNextColumn, kPastColumn, kEndRow, kSeek };
   struct Step {
     bool include;
     Move move;
@@ -104,7 +111,13 @@ class StoreScanner {
   bool IsVisible(const StoredCell& cell) const {
     return cell.sequence <= read_.read_point && !cell.HasExpired(read_.now);
   }
-  void NoteMarker(const StoredCell& marker);
+  // Returns whether the read is done with the marker's column.
+  bool NoteMarker(const StoredCell& marker);
+  bool has_passed_many_hidden() const {
+    return hidden_in_succession_ >= DeletionSkipper::kCellsWorthSkipping;
+  }
+  // From the start of a column, or of a row if the read is reversed. False if it has not moved.
+  bool SkipDeleted();
 
   void Perform(Move move);
   void LeaveColumn();
@@ -122,6 +135,12 @@ class StoreScanner {
   const uint32_t versions_to_offer_;
   const bool leaves_at_last_version_;
   const bool wants_newest_of_all_;
+  const bool fill_cache_;
+  const bool is_for_one_row_;
+  bool may_have_family_markers_;
+
+  uint32_t hidden_in_succession_ = 0;
+  std::unique_ptr<DeletionSkipper> skipper_;
 
   bool closed_ = false;
   bool row_done_ = false;
