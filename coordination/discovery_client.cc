@@ -41,7 +41,9 @@ class Inquiry final : public rpc::StreamHandler {
     stream_ = &stream;
     PacketWriter hello;
     hello.Int(0).Long(0).Int(kSessionTimeoutMs).Long(0).Buffer(std::string(zookeeper::kPasswordBytes, '\0'));
-    stream.Send(hello.Bool(true).Finish());  // A read-only member will do.
+    // A read-only member has lost its ensemble, and would name a dead master for as long as that lasts.
+    const bool accepts_read_only_member = false;
+    stream.Send(hello.Bool(accepts_read_only_member).Finish());
   }
 
   size_t OnBytes(std::string_view bytes) override {

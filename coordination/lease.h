@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <ctime>
+#include <utility>
 
 namespace basalt::coordination {
 
@@ -25,23 +27,33 @@ class Lease {
   using Time = std::chrono::nanoseconds;
 
   // The leader itself makes the session, some time after `asked`.
-  Lease(Time timeout, Time asked) : timeout_(timeout), last_sent_(asked), last_answered_(asked) { Extend(); }
+  Lease(Time timeout, Time asked)
+      : timeout_(timeout), start_(asked), last_sent_(asked), last_answered_(asked) {
+    SetEnd();
+  }
 
   bool IsHeld(Time now) const { return now < end_.load(std::memory_order_relaxed); }
   Time next_renewal() const { return last_answered_ + (timeout_ / 4); }
 
   // `sent` is not before next_renewal().
   void NoteRenewal(Time sent, Time answered) {
-    Extend();
-    last_sent_ = sent;
+    start_ = std::exchange(last_sent_, sent);
     last_answered_ = answered;
+    SetEnd();
+  }
+
+  // Each connection agrees on the timeout anew, and another member of the ensemble may grant less.
+  void NoteTimeout(Time timeout) {
+    timeout_ = std::min(timeout_, timeout);
+    SetEnd();
   }
 
  private:
   // The last tenth allows for clocks that run at different speeds.
-  void Extend() { end_ = last_sent_ + (timeout_ * 9 / 10); }
+  void SetEnd() { end_ = start_ + (timeout_ * 9 / 10); }
 
-  const Time timeout_;
+  Time timeout_;
+  Time start_;
   Time last_sent_;
   Time last_answered_;
   std::atomic<Time> end_;

@@ -330,6 +330,7 @@ class Member final : public ZooKeeperCoordinator {
   }
 
   Status Work() {
+    lease_->NoteTimeout(session_->timeout());
     if (const Lease::Time sent = Uptime(); sent >= lease_->next_renewal()) {
       const Status renewed = session_->Set(OwnPath(), "");
       if (renewed.code() == ErrorCode::kNotFound)

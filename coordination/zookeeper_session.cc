@@ -37,16 +37,18 @@ Status Outcome(int code, std::string_view action, const std::string& path) {
     case ZINVALIDSTATE: return {ErrorCode::kFenced, "the ZooKeeper session has expired"};
     case ZCONNECTIONLOSS:
     case ZOPERATIONTIMEOUT:
+    case ZTHROTTLEDOP:
+    case ZSYSTEMERROR:  // It could not make a socket, and will try again.
     case ZSESSIONMOVED: kind = ErrorCode::kUnreachable; break;
     default: break;
   }
   return Error(kind, "cannot {} {} in ZooKeeper: {}", action, path, zerror(code));
 }
 
+// The library cuts each at its last colon, and would take brackets for part of a name.
 std::string AddressesOf(const Quorum& quorum) {
   return absl::StrJoin(quorum.members, ",", [](std::string* out, const Quorum::Member& member) {
-    const bool is_ipv6 = member.host.find(':') != std::string::npos;
-    *out += fmt::format("{}{}{}:{}", is_ipv6 ? "[" : "", member.host, is_ipv6 ? "]" : "", member.port);
+    *out += fmt::format("{}:{}", member.host, member.port);
   });
 }
 
@@ -66,6 +68,9 @@ class CSession final : public ZooKeeperSession {
       return Error(ErrorCode::kUnreachable, "cannot look up ZooKeeper's hosts, {}: {}", addresses,
                    std::generic_category().message(errno));
     }
+    // By default it looks every host up before each packet, so that slow DNS would end the session. It still
+    // does so whenever it connects.
+    BASALT_TRY(Outcome(zoo_set_servers_resolution_delay(handle_, -1), "keep the addresses of", addresses));
     const auto deadline = std::chrono::steady_clock::now() + patience;
     const MutexLock lock(mutex_);
     while (!has_connected_) {

@@ -65,10 +65,16 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
     peer_ = fmt::format("{}:{}", host, port);
     if (!Enrol()) return;
     EndAfter(timeout, "no answer to the attempt to connect");
+    // Asio makes all of a loop's look-ups on one thread, in turn, so an address would wait behind a slow
+    // name.
+    error_code is_name;
+    if (const auto address = asio::ip::make_address(host, is_name); !is_name)
+      return ConnectTo({tcp::endpoint(address, port)});
     resolver_.emplace(loop_.reactor().context());
     resolver_->async_resolve(host, std::to_string(port), tcp::resolver::numeric_service,
                              [self = shared_from_this()](error_code error, const auto& addresses) {
-                               if (self->Survives(error)) self->ConnectTo(addresses);
+                               if (self->Survives(error))
+                                 self->ConnectTo({addresses.begin(), addresses.end()});
                              });
   }
 
@@ -110,7 +116,7 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
     return !ended();
   }
 
-  void ConnectTo(const tcp::resolver::results_type& addresses) {
+  void ConnectTo(const std::vector<tcp::endpoint>& addresses) {
     asio::async_connect(socket_, addresses,
                         [self = shared_from_this()](error_code error, const tcp::endpoint& peer) {
                           self->peer_address_ = peer.address();

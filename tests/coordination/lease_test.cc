@@ -28,5 +28,14 @@ TEST(LeaseTest, OneWriteAfterALongPauseDoesNotRestoreIt) {
   EXPECT_TRUE(lease.IsHeld(124s));
 }
 
+TEST(LeaseTest, KeepsToTheShortestTimeoutThatWasGranted) {
+  Lease lease(20s, 100s);
+  lease.NoteTimeout(10s);
+  lease.NoteTimeout(20s);
+  EXPECT_TRUE(lease.IsHeld(108s));
+  EXPECT_FALSE(lease.IsHeld(109s));
+  EXPECT_EQ(lease.next_renewal(), 102500ms);
+}
+
 }  // namespace
 }  // namespace basalt::coordination
