@@ -23,6 +23,8 @@ constexpr milliseconds kProbeTimeout(1000);
 // By then the NameNode has either heard from the node or given it up.
 constexpr std::chrono::minutes kLongestSuspicion(11);
 
+}  // namespace
+
 // The DataNode sends whole chunks, so the packets may begin before the range and end after it.
 Status ReadRange(Socket& socket, const pb::DataNode& node, const pb::ReadOperation& request,
                  std::span<char> into) {
@@ -52,8 +54,6 @@ Status ReadRange(Socket& socket, const pb::DataNode& node, const pb::ReadOperati
   AppendDelimited(bytes, verdict);
   return socket.Send(bytes);
 }
-
-}  // namespace
 
 std::string AddressOf(const pb::DataNode& node) {
   return fmt::format("{}:{}", node.id().ip_address(), node.id().transfer_port());

@@ -31,6 +31,9 @@ pb::OperationHeader HeaderFor(const pb::LocatedBlock& located, const std::string
 Result<pb::OperationReply> BeginOperation(Socket& socket, Operation operation, const Message& request);
 // kIoError, unless the status is success.
 Status CheckReply(const pb::OperationReply& reply, const pb::DataNode& node);
+// Fills `into` over one connection. kCorruption if a checksum fails.
+Status ReadRange(Socket& socket, const pb::DataNode& node, const pb::ReadOperation& request,
+                 std::span<char> into);
 
 // What this client knows of the DataNodes: connections to use again, and which nodes have failed. The
 // NameNode takes ten minutes to count one as dead, and hands it out until then. Thread-safe.

@@ -88,10 +88,11 @@ Result<std::optional<RemoteException>> IpcConnection::Call(const CallIdentity& i
 Status IpcConnection::Refusal(const RemoteException& exception) const {
   if (absl::StrContains(exception.message, "SIMPLE authentication is not enabled"))
     return Error(ErrorCode::kUnsupported, "{} demands Kerberos, which Basalt does not support", server_);
-  // An overloaded server asks for a pause this way.
-  const ErrorCode code =
-      exception.name == "RetriableException" ? ErrorCode::kUnreachable : ErrorCode::kUnsupported;
-  return Error(code, "{} refuses this client: {}", server_, exception.message);
+  // An overloaded server asks for a pause with the first, and for a try of the other NameNode with the
+  // second.
+  const bool is_busy = exception.name == "RetriableException" || exception.name == "StandbyException";
+  return Error(is_busy ? ErrorCode::kUnreachable : ErrorCode::kUnsupported, "{} refuses this client: {}",
+               server_, exception.message);
 }
 
 }  // namespace basalt::hdfs

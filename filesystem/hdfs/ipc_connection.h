@@ -35,6 +35,8 @@ class IpcConnection {
   // `protocol` is the name of a Java interface.
   static Result<IpcConnection> Open(const Endpoint& server, std::string_view protocol,
                                     const Settings& settings, std::chrono::milliseconds timeout);
+  IpcConnection(Socket socket, std::string server, std::string_view protocol, std::string user)
+      : socket_(std::move(socket)), server_(std::move(server)), protocol_(protocol), user_(std::move(user)) {}
 
   // Nothing if `reply` has been filled. After an error, only destroy the connection: it is the socket's, or
   // kUnsupported if the server will not speak to this client.
@@ -42,8 +44,6 @@ class IpcConnection {
                                               const Message& request, Message& reply);
 
  private:
-  IpcConnection(Socket socket, std::string server, std::string_view protocol, std::string user)
-      : socket_(std::move(socket)), server_(std::move(server)), protocol_(protocol), user_(std::move(user)) {}
   std::string Greeting(const CallIdentity& identity) const;
   Status Refusal(const RemoteException& exception) const;
 

@@ -26,6 +26,8 @@ class Socket {
  public:
   static Result<Socket> Connect(const Endpoint& peer, std::chrono::milliseconds connect_timeout,
                                 std::chrono::milliseconds silence_timeout);
+  Socket(Descriptor descriptor, std::string peer)
+      : descriptor_(std::move(descriptor)), peer_(std::move(peer)) {}
 
   Status Send(std::string_view bytes);
   // Exactly so many bytes, which last until the next call.
@@ -40,8 +42,6 @@ class Socket {
   Status Nonsense(std::string_view what) const;
 
  private:
-  Socket(Descriptor descriptor, std::string peer)
-      : descriptor_(std::move(descriptor)), peer_(std::move(peer)) {}
   Status Failure(int error_number) const;
 
   Descriptor descriptor_;
