@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "storage/storefile/bloom_filter.h"
 #include "storage/storefile/footer.h"
+#include "storage/storefile/rationed_file.h"
 
 namespace basalt::storage {
 namespace {
@@ -31,7 +32,7 @@ Result<std::shared_ptr<const StoreFile>> StoreFile::Open(FileSystem& file_system
 }
 
 Status StoreFile::Load(FileSystem& file_system) {
-  BASALT_ASSIGN(file_, file_system.Open(path_));
+  BASALT_ASSIGN(file_, OpenRationed(file_system, path_));
   std::array<char, Footer::kBytes> end{};
   if (file_->size() < end.size()) return {ErrorCode::kCorruption, "it is cut short"};
   BASALT_TRY(file_->ReadAt(file_->size() - end.size(), end, IoMode::kMayWait));

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 #include <array>
 #include <random>
@@ -225,6 +226,26 @@ TEST_F(ShapesTest, LargeValuesNeitherFillTheCacheNorComeWithTheirNeighbours) {
   EXPECT_LT(engine->Stats().cache_bytes, 9 << 20);
   file_system->SetReadsBlock(true);
   EXPECT_THAT(QuickGet(Key(23)), SizeIs(2));
+}
+
+TEST_F(ShapesTest, StoreFilesHoldOnlyHalfOfTheDescriptors) {
+  ASSERT_OK(Start());
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &usual), 0);
+  const rlimit low{20, usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &low), 0);
+  for (int row = 0; row < 30; ++row) {
+    Send(Message(false, row));
+    EXPECT_OK(region->Flush());
+  }
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &usual), 0);
+  int held = 0;
+  for (int row = 0; row < 30; ++row) {
+    LineSink sink;
+    held += static_cast<int>(region->Get(Key(row), {}, IoMode::kNoWait, sink).ok());
+    EXPECT_THAT(Must(Get(Key(row))), SizeIs(1));
+  }
+  EXPECT_EQ(held, 10);
 }
 
 // The model test's tables are too small for a read to jump.
