@@ -120,7 +120,7 @@ class MemoryFileSystem::Writer final : public WritableFile {
       status = FileError(ENOSPC, "write", path_);
     }
     file_->content.Write(end_, bytes);
-    end_ += bytes.size();
+    if (status.ok()) end_ += bytes.size();
     return status;
   }
 

@@ -13,10 +13,12 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <utility>
 
 #include "common/errors.h"
 #include "filesystem/descriptor.h"
 #include "filesystem/file_errors.h"
+#include "filesystem/space_holding.h"
 
 namespace basalt {
 namespace {
@@ -71,38 +73,50 @@ class PosixWritableFile final : public WritableFile {
   PosixWritableFile(Descriptor file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
 
   Status Append(std::string_view bytes) override {
+    // The end moves only once all is written, so that the call can be repeated when there is space again.
+    uint64_t end = end_;
     while (!bytes.empty()) {
-      const ssize_t count = TEMP_FAILURE_RETRY(pwrite(file_.number(), bytes.data(), bytes.size(), end_));
+      const ssize_t count = TEMP_FAILURE_RETRY(pwrite(file_.number(), bytes.data(), bytes.size(), end));
       if (count < 0) return FileError(errno, "write", path_);
-      end_ += count;
+      end += count;
       bytes.remove_prefix(count);
     }
-    StartWriteBack();
-    return {};
+    end_ = end;
+    return end_ - written_back_ < kWriteBackBytes ? Status() : WriteBack();
   }
 
   Status Sync() override {
     if (TEMP_FAILURE_RETRY(fdatasync(file_.number())) != 0) return FileError(errno, "sync", path_);
-    written_back_ = end_;
+    on_disk_ = written_back_ = end_;
     return {};
   }
 
  private:
   static constexpr uint64_t kWriteBackBytes = 2 << 20;
+  static constexpr uint64_t kMostBytesOnTheirWay = 8 << 20;
 
-  // Left to one final Sync, a large file would reach the disk in a burst that stalls the log's syncs.
-  void StartWriteBack() {
-    if (end_ - written_back_ < kWriteBackBytes) return;
+  // Left to one final Sync, a large file would reach the disk in a burst that stalls the log's syncs. And a
+  // writer that is faster than the disk waits here a little at a time, and not for seconds in that Sync.
+  Status WriteBack() {
     const uint64_t boundary = end_ - (end_ % kWriteBackBytes);  // Spares the page that is still filling.
-    // Only a hint: Sync reports whatever goes wrong.
+    // Only a hint: whatever goes wrong is reported below or by Sync.
     sync_file_range(file_.number(), written_back_, boundary - written_back_, SYNC_FILE_RANGE_WRITE);
     written_back_ = boundary;
+    if (boundary <= on_disk_ + kMostBytesOnTheirWay) return {};
+    const uint64_t from = std::exchange(on_disk_, boundary - kMostBytesOnTheirWay);
+    // Linux reports a failed write-back once for each open file, so after this wait Sync would not see it.
+    // The bytes are lost even if the cause was a lack of space.
+    if (sync_file_range(file_.number(), from, on_disk_ - from, SYNC_FILE_RANGE_WAIT_BEFORE) == 0 ||
+        errno == ENOSYS)
+      return {};
+    return {ErrorCode::kIoError, FileError(errno, "write back", path_).message()};
   }
 
   const Descriptor file_;
   const std::string path_;
   uint64_t end_ = 0;
   uint64_t written_back_ = 0;
+  uint64_t on_disk_ = 0;
 };
 
 std::string ParentOf(const std::string& folder) {
@@ -111,7 +125,7 @@ std::string ParentOf(const std::string& folder) {
   return path.has_parent_path() ? path.parent_path().string() : ".";
 }
 
-class LocalFileSystem final : public FileSystem {
+class LocalFileSystem final : public SpaceHoldingFileSystem {
  public:
   Result<std::unique_ptr<ReadableFile>> Open(const std::string& path) override {
     BASALT_ASSIGN(Descriptor file, Descriptor::Open(path, O_RDONLY));
@@ -136,6 +150,14 @@ class LocalFileSystem final : public FileSystem {
   Status Rename(const std::string& from, const std::string& to) override {
     if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return {};
     const int error = errno;
+    // This is how a file system refuses the flag, on which fencing relies.
+    if (error == EINVAL && !to.starts_with(from + "/")) {
+      return Error(
+          ErrorCode::kUnsupported,
+          "cannot rename {} to {}: this file system cannot rename without replacing; keep the data on a "
+          "local one such as ext4 or XFS, or on HDFS",
+          from, to);
+    }
     return FileError(error, "rename", from + " to " + to);
   }
 
@@ -188,6 +210,17 @@ class LocalFileSystem final : public FileSystem {
     struct statvfs volume{};
     if (TEMP_FAILURE_RETRY(statvfs(folder.c_str(), &volume)) != 0) return FileError(errno, "measure", folder);
     return uint64_t{volume.f_bavail} * volume.f_frsize;
+  }
+
+  Status HoldSpace(const std::string& path, uint64_t bytes) override {
+    BASALT_ASSIGN(const Descriptor file, Descriptor::Open(path, O_WRONLY | O_CREAT));
+    const off_t size = lseek(file.number(), 0, SEEK_END);
+    const auto wanted = static_cast<off_t>(bytes);
+    if (size >= 0 && TEMP_FAILURE_RETRY(wanted > size ? fallocate(file.number(), 0, size, wanted - size)
+                                                      : ftruncate(file.number(), wanted)) == 0) {
+      return {};
+    }
+    return FileError(errno, "resize", path);
   }
 
  private:

@@ -33,8 +33,8 @@ regionserver::RegionServerOptions SystemServerOptions(const MasterOptions& optio
   engine.flush_bytes = uint64_t{4} << 20;
   engine.max_log_bytes = uint64_t{8} << 20;
   engine.log_segment_bytes = uint64_t{1} << 20;
-  // The other engines leave room, so that a table can be dropped to free a full disk.
-  engine.reserved_disk_bytes = 0;
+  engine.reserved_disk_bytes = uint64_t{2} << 20;
+  engine.holds_system_tables = true;
   engine.background_work = options.background_work;
   engine.on_fatal_error = options.on_fatal_error;
   return system;
@@ -182,8 +182,12 @@ class ActiveMaster final : public Master {
       if (!IsSystemTable(table.name())) intent.tables.push_back(std::move(table));
     }
     const Status status = reconciler_->Carry("start", std::move(intent));
-    // A region that has no room to replay its log need not keep the others from being read, or dropped.
-    const bool can_go_on = status.code() == ErrorCode::kNoSpace && !reconciler_->UnsettledTables().empty();
+    // A region that is damaged or has no room to replay its log need not keep the others from being served.
+    const bool is_disk_fault = status.code() == ErrorCode::kNoSpace ||
+                               status.code() == ErrorCode::kCorruption ||
+                               status.code() == ErrorCode::kIoError;
+    const bool can_go_on = is_disk_fault && !reconciler_->UnsettledTables().empty() &&
+                           system_server_->engine().log().failure().ok();
     if (can_go_on) LogError("{}; will try again", status.message());
     return can_go_on ? Status() : status;
   }

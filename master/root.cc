@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <boost/uuid/random_generator.hpp>
 #include <boost/uuid/uuid_io.hpp>
+#include <climits>
+#include <set>
 #include <utility>
 
 #include "basalt/bytes.h"
 #include "common/crash_point.h"
 #include "common/errors.h"
 #include "common/hash.h"
+#include "common/log.h"
 #include "master/catalog/system_table.h"
-#include "storage/manifest/manifest.h"
 #include "storage/verify.h"
 
 namespace basalt::master {
@@ -19,12 +21,17 @@ namespace {
 constexpr std::string_view kIdentityHeading = "Basalt root, format 1\ncluster ";
 constexpr size_t kClusterIdLength = 36;
 
-std::string IdentityPath(const storage::Layout& layout) { return layout.root() + "/BASALT"; }
 std::string IdentityDraftPath(const storage::Layout& layout) { return IdentityPath(layout) + ".draft"; }
 
 std::string IdentityText(std::string_view cluster_id) {
   const std::string text = fmt::format("{}{}\n", kIdentityHeading, cluster_id);
   return fmt::format("{}checksum {:08x}\n", text, Crc32c(text));
+}
+
+std::optional<std::string> ClusterIdIn(const std::string& text) {
+  std::string cluster_id = text.substr(std::min(text.size(), kIdentityHeading.size()), kClusterIdLength);
+  if (text != IdentityText(cluster_id)) return std::nullopt;
+  return cluster_id;
 }
 
 std::string RandomUuid() { return boost::uuids::to_string(boost::uuids::random_generator()()); }
@@ -55,7 +62,43 @@ Result<std::optional<std::string>> FindStranger(FileSystem& file_system, const s
   return std::nullopt;
 }
 
+Status VerifyFiles(FileSystem& file_system, const storage::Layout& layout) {
+  BASALT_ASSIGN(const auto cluster_id, ReadClusterId(file_system, layout));
+  BASALT_ASSIGN(std::vector<std::string> regions, NamesIn(file_system, layout.RegionsFolder()));
+  std::erase_if(regions, [](const std::string& name) { return name.starts_with('.'); });
+  std::map<std::string, Status> verdicts = storage::VerifyEachRegion(file_system, layout, regions);
+  for (const RegionInfo& region : {RegionInfo::Meta(), NamespaceRegion()}) {
+    const auto verdict = verdicts.extract(region.EncodedName());
+    if (verdict) BASALT_TRY(verdict.mapped());
+    if (cluster_id && !verdict) {
+      return Error(ErrorCode::kCorruption, "{} has lost the manifest of {}",
+                   layout.RegionFolder(region.EncodedName()), region.table.ToString());
+    }
+  }
+  if (!verdicts.empty() &&
+      std::ranges::none_of(verdicts, [](const auto& entry) { return entry.second.ok(); }))
+    return verdicts.begin()->second;
+  std::set<std::string> problems;
+  for (const auto& [region, verdict] : verdicts) {
+    if (!verdict.ok() && problems.insert(verdict.message()).second)
+      LogError("{}; other regions are served", verdict.message());
+  }
+  return {};
+}
+
 }  // namespace
+
+std::string IdentityPath(const storage::Layout& layout) { return layout.root() + "/BASALT"; }
+
+void MendIdentity(std::string& text) {
+  if (text.size() != IdentityText(std::string(kClusterIdLength, '0')).size()) return;
+  for (char& byte : text) {
+    // The last of these steps brings the byte back to what it was.
+    for (int step = 0; step <= UCHAR_MAX; ++step, byte = static_cast<char>(byte + 1)) {
+      if (ClusterIdIn(text)) return;
+    }
+  }
+}
 
 std::string ExportsFolder(const storage::Layout& layout) { return layout.root() + "/exports"; }
 
@@ -92,8 +135,8 @@ Result<std::optional<std::string>> ReadClusterId(FileSystem& file_system, const 
                  layout.root(), ToPrintable(*stranger));
   }
   BASALT_TRY(text.status());
-  std::string cluster_id = text->substr(std::min(text->size(), kIdentityHeading.size()), kClusterIdLength);
-  if (*text != IdentityText(cluster_id)) {
+  std::optional<std::string> cluster_id = ClusterIdIn(*text);
+  if (!cluster_id) {
     return Error(ErrorCode::kCorruption, "{} is damaged, or from a later version of Basalt",
                  IdentityPath(layout));
   }
@@ -120,17 +163,9 @@ Result<std::string> CreateClusterId(FileSystem& file_system, const storage::Layo
 }
 
 Status VerifyRoot(FileSystem& file_system, const storage::Layout& layout) {
-  BASALT_ASSIGN(const auto cluster_id, ReadClusterId(file_system, layout));
-  for (const RegionInfo& region : {RegionInfo::Meta(), NamespaceRegion()}) {
-    BASALT_ASSIGN(const auto manifest, storage::LoadManifest(file_system, layout, region.EncodedName()));
-    if (cluster_id && !manifest) {
-      return Error(ErrorCode::kCorruption, "{} has lost the manifest of {}",
-                   layout.RegionFolder(region.EncodedName()), region.table.ToString());
-    }
-  }
-  BASALT_ASSIGN(std::vector<std::string> regions, NamesIn(file_system, layout.RegionsFolder()));
-  std::erase_if(regions, [](const std::string& name) { return name.starts_with('.'); });
-  return storage::VerifyRegions(file_system, layout, regions);
+  Status verified = VerifyFiles(file_system, layout);
+  if (verified.code() != ErrorCode::kCorruption) return verified;
+  return Error(ErrorCode::kCorruption, "{}; try `basalt repair`", verified.message());
 }
 
 Result<uint64_t> FreshStartCode(FileSystem& file_system, const storage::Layout& layout, uint64_t now) {

@@ -23,7 +23,13 @@ Result<bool> HoldsCluster(FileSystem& file_system, const storage::Layout& layout
 // Gives the root a new id, and so marks it as set up: from then on the system regions must exist.
 Result<std::string> CreateClusterId(FileSystem& file_system, const storage::Layout& layout);
 
-// Checks that the root, which nobody serves, is Basalt's and undamaged. Changes nothing.
+// Of the file that holds the id.
+std::string IdentityPath(const storage::Layout& layout);
+// Puts a single wrong byte in the text of that file right.
+void MendIdentity(std::string& text);
+
+// Checks that the root, which nobody serves, is Basalt's and has something to serve: damage is an error if it
+// is in the system tables or spares no other region, and is otherwise logged. Changes nothing.
 Status VerifyRoot(FileSystem& file_system, const storage::Layout& layout);
 
 // `now`, or more if a server with a log there has that start code already, as after the clock was set back.

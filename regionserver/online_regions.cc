@@ -24,6 +24,7 @@ Result<RegionPtr> OnlineRegions::Find(std::string_view name) const {
     const MutexLock lock(mutex_);
     const auto found = by_encoded_name_.find(absl::string_view(encoded.data(), encoded.size()));
     if (found != by_encoded_name_.end()) return found->second;
+    if (const auto fault = faults_.find(std::string(encoded)); fault != faults_.end()) return fault->second;
   }
   if (NamesReplica(name)) {
     return Error(ErrorCode::kUnsupported, "Basalt does not support region replicas, such as {}",
@@ -54,6 +55,15 @@ void OnlineRegions::Add(const RegionPtr& region) {
 void OnlineRegions::Remove(const storage::Region& region) {
   const MutexLock lock(mutex_);
   by_encoded_name_.erase(region.encoded_name());
+}
+
+void OnlineRegions::SetFault(const std::string& encoded_name, const Status& fault) {
+  const MutexLock lock(mutex_);
+  if (fault.ok()) {
+    faults_.erase(encoded_name);
+  } else {
+    faults_[encoded_name] = fault;
+  }
 }
 
 }  // namespace basalt::regionserver

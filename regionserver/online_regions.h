@@ -18,17 +18,20 @@ using RegionPtr = std::shared_ptr<storage::Region>;
 // The regions that a server has open. Thread-safe.
 class OnlineRegions {
  public:
-  // By its full or its encoded name. A region that is not here is kNotServingRegion.
+  // By its full or its encoded name. A region that is not here is kNotServingRegion, unless it has a fault.
   Result<RegionPtr> Find(std::string_view name) const;
   // In order of table and start row.
   std::vector<RegionPtr> All() const;
 
   void Add(const RegionPtr& region);
   void Remove(const storage::Region& region);
+  // Why a region cannot be opened, if clients should hear that and not wait for it. OK forgets the fault.
+  void SetFault(const std::string& encoded_name, const Status& fault);
 
  private:
   mutable Mutex mutex_;
   absl::flat_hash_map<std::string, RegionPtr> by_encoded_name_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<std::string, Status> faults_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace basalt::regionserver

@@ -81,6 +81,17 @@ Status FirstError(const std::vector<Status>& outcomes) {
   return {};
 }
 
+// What clients are told of a region that could not be opened, if the cause is the disk's.
+Status FaultOf(const RegionInfo& region, const Status& opening) {
+  const bool is_damaged = opening.code() == ErrorCode::kCorruption;
+  if (!is_damaged && opening.code() != ErrorCode::kNoSpace && opening.code() != ErrorCode::kIoError)
+    return {};
+  // An I/O error may pass, or the region be moved, so clients look for it again.
+  return Error(opening.code() == ErrorCode::kIoError ? ErrorCode::kNotServingRegion : opening.code(),
+               "region {} of table {} cannot be opened: {}{}", region.EncodedName(), region.table.ToString(),
+               opening.message(), is_damaged ? "; try `basalt repair`" : "");
+}
+
 using CommitQueues = std::vector<std::unique_ptr<CommitQueue>>;
 
 class LocalRegionServer final : public RegionServer {
@@ -132,6 +143,7 @@ class LocalRegionServer final : public RegionServer {
     for (size_t index = 0; index < opened.size(); ++index) {
       outcomes[places[index]] = opened[index].status();
       if (opened[index].ok()) regions_.Add(*opened[index]);
+      regions_.SetFault(names[places[index]], FaultOf(closed[index].info, opened[index].status()));
     }
     return outcomes;
   }
@@ -139,6 +151,7 @@ class LocalRegionServer final : public RegionServer {
   std::vector<Status> CloseRegions(std::span<const std::string> names) override {
     const RegionLocks::Guard guard(locks_, names);
     return ForEachInParallel(names.size(), [&](size_t index) -> Status {
+      regions_.SetFault(names[index], {});
       const Result<RegionPtr> region = regions_.Find(names[index]);
       if (!region.ok()) return {};
       BASALT_TRY(engine_->CloseRegion(**region));

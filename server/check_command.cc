@@ -1,11 +1,13 @@
 #include "server/check_command.h"
 
 #include <cstdio>
+#include <optional>
 
 #include "basalt/client.h"
 #include "common/errors.h"
 #include "filesystem/folder_lock.h"
 #include "master/audit.h"
+#include "master/repair.h"
 #include "master/root.h"
 #include "server/root_folder.h"
 #include "server/standalone_options.h"
@@ -49,6 +51,29 @@ std::string Counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+Status Print(const master::AuditReport& report, const std::string& root, bool is_served) {
+  for (const std::string& problem : report.problems) fmt::print("{}\n", problem);
+  const std::string summary =
+      fmt::format("{} in {}, {}{} and {} under {}, which is {}", Counted(report.problems.size(), "problem"),
+                  Counted(report.tables, "table"), Counted(report.regions, "region"),
+                  report.snapshots == 0 ? "" : ", " + Counted(report.snapshots, "snapshot"),
+                  Counted(report.store_files, "store file"), root, is_served ? "being served" : "not in use");
+  std::fflush(stdout);
+  if (!report.problems.empty()) return {ErrorCode::kCorruption, summary};
+  fmt::print("{}\n", summary);
+  return {};
+}
+
+// HDFS has no lock.
+Result<std::optional<FolderLock>> Claim(FileSystem& file_system, const std::string& root) {
+  if (IsLocalRoot(root)) {
+    BASALT_ASSIGN(FolderLock lock, FolderLock::Acquire(root));
+    return std::optional(std::move(lock));
+  }
+  BASALT_TRY(ClaimRemoteRoot(file_system, root, {}));
+  return std::optional<FolderLock>();
+}
+
 }  // namespace
 
 Status RunCheck(const Configuration& configuration, const std::string& data_folder) {
@@ -63,16 +88,28 @@ Status RunCheck(const Configuration& configuration, const std::string& data_fold
   if (is_served) ask_servers = [&] { return AskServers(client, *file_system, layout); };
 
   BASALT_ASSIGN(const master::AuditReport report, master::Audit(*file_system, layout, ask_servers));
-  for (const std::string& problem : report.problems) fmt::print("{}\n", problem);
-  const std::string summary = fmt::format(
-      "{} in {}, {}{} and {} under {}, which is {}", Counted(report.problems.size(), "problem"),
-      Counted(report.tables, "table"), Counted(report.regions, "region"),
-      report.snapshots == 0 ? "" : ", " + Counted(report.snapshots, "snapshot"),
-      Counted(report.store_files, "store file"), options.root, is_served ? "being served" : "not in use");
-  std::fflush(stdout);
-  if (!report.problems.empty()) return {ErrorCode::kCorruption, summary};
-  fmt::print("{}\n", summary);
-  return {};
+  return Print(report, options.root, is_served);
+}
+
+Status RunRepair(const Configuration& configuration, const std::string& data_folder, bool accept_loss) {
+  BASALT_ASSIGN(const std::string root, ResolveRoot(configuration, data_folder));
+  BASALT_ASSIGN(const auto file_system, FileSystemOf(configuration, root, RootUser::kCommand));
+  const storage::Layout layout(root);
+  BASALT_ASSIGN(const std::optional<FolderLock> lock, Claim(*file_system, root),
+                "a repair needs the folder to itself");
+
+  const auto print = [](const std::string& line) { fmt::print("{}\n", line); };
+  BASALT_TRY(master::MendRoot(*file_system, layout, print));
+  BASALT_ASSIGN(master::AuditReport report, master::Audit(*file_system, layout, nullptr));
+  if (accept_loss && !report.problems.empty()) {
+    BASALT_TRY(master::SalvageTables(*file_system, SystemClock(), layout, print));
+    BASALT_ASSIGN(report, master::Audit(*file_system, layout, nullptr));
+  }
+  Status verdict = Print(report, root, /*is_served=*/false);
+  if (verdict.ok() || accept_loss) return verdict;
+  return Error(verdict.code(),
+               "{}; put back copies of those files, or give up what cannot be read with --accept-loss",
+               verdict.message());
 }
 
 }  // namespace basalt::server

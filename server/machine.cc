@@ -1,6 +1,7 @@
 #include "server/machine.h"
 
 #include <absl/strings/str_split.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -26,10 +27,21 @@ uint64_t LowestLimit(const std::string& mount, std::string group, const std::str
   }
 }
 
+// RLIM_INFINITY if there is none.
+uint64_t AddressSpaceLimit() {
+  uint64_t lowest = RLIM_INFINITY;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0) lowest = std::min<uint64_t>(lowest, limit.rlim_cur);
+  }
+  return lowest;
+}
+
 }  // namespace
 
 uint64_t UsableMemoryBytes(const std::string& root) {
   uint64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  // These also count stacks, code and what the allocator has mapped and does not use.
+  bytes = std::min(bytes, AddressSpaceLimit() / 2);
   std::ifstream groups(root + "/proc/self/cgroup");
   // Each line is "id:controllers:group". Version 2 of control groups names no controller.
   for (std::string line; std::getline(groups, line);) {
@@ -44,6 +56,17 @@ uint64_t UsableMemoryBytes(const std::string& root) {
       bytes = LowestLimit(root + "/sys/fs/cgroup/memory", parts[2], "memory.limit_in_bytes", bytes);
   }
   return bytes;
+}
+
+void FitStacksToAddressSpace() {
+  // A server may have a hundred threads, and by default each takes 8 MiB of addresses.
+  constexpr size_t kStackBytes = 1 << 20;
+  if (AddressSpaceLimit() == RLIM_INFINITY) return;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
 }
 
 void RaiseOpenFileLimit() {

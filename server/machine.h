@@ -9,9 +9,12 @@
 
 namespace basalt::server {
 
-// The machine's memory, or less if the process's control group or one above it has a limit. `root` goes
-// before the paths of /proc and /sys.
+// The machine's memory, or less if the process's control group or one above it has a limit, or its address
+// space. `root` goes before the paths of /proc and /sys.
 uint64_t UsableMemoryBytes(const std::string& root = "");
+
+// Under a limit on the address space, gives smaller stacks to the threads that start from now on.
+void FitStacksToAddressSpace();
 
 // Lifts the limit on open files as far as is allowed: each connection and each store file takes one.
 void RaiseOpenFileLimit();

@@ -30,6 +30,7 @@ struct Arguments {
   std::vector<std::string> flag_settings;  // Flags that stand for settings, and win over -D.
   std::string data_folder;
   bool with_thrift = false;
+  bool accept_loss = false;
   basalt::server::ClusterCommand cluster;
   basalt::server::ExportSnapshotOptions export_snapshot;
   basalt::shell::Options shell;
@@ -243,6 +244,10 @@ int main(int argc, char** argv) {
       AddDataCommand(app, "regionserver", "Serve regions in a cluster", arguments);
   const CLI::App& cluster = AddCluster(app, arguments);
   const CLI::App& check = AddDataCommand(app, "check", "Verify meta, manifests and checksums", arguments);
+  CLI::App& repair =
+      AddDataCommand(app, "repair", "Mend the damaged files of a folder that is not in use", arguments);
+  repair.add_flag("--accept-loss", arguments.accept_loss,
+                  "Give up, for good, the cells that cannot be mended");
   const CLI::App& export_snapshot = AddExportSnapshot(app, arguments);
   CLI::App& shell = AddCommand(app, "shell", "Run HBase shell commands against a server", arguments);
   shell.add_flag("-n,--noninteractive", arguments.shell.stop_on_error,
@@ -280,6 +285,8 @@ int main(int argc, char** argv) {
   if (region_server.parsed())
     return Report(basalt::server::RunRegionServer(*configuration, arguments.data_folder));
   if (check.parsed()) return Report(basalt::server::RunCheck(*configuration, arguments.data_folder));
+  if (repair.parsed())
+    return Report(basalt::server::RunRepair(*configuration, arguments.data_folder, arguments.accept_loss));
   if (export_snapshot.parsed())
     return Report(
         basalt::server::RunExportSnapshot(*configuration, arguments.data_folder, arguments.export_snapshot));

@@ -43,6 +43,7 @@ void BecomeServer() {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   RaiseOpenFileLimit();
+  FitStacksToAddressSpace();
   std::thread([stop_signals] {
     NameThisThread("signals");
     int signal = 0;

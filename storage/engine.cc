@@ -17,6 +17,8 @@ class LogStructuredEngine final : public Engine {
       : context_(std::move(context)), maintenance_(*context_) {
     context_->wake_maintenance = [this] { maintenance_.Wake(); };
   }
+  // A flush may be waiting for a log that waits for space.
+  ~LogStructuredEngine() override { context_->disk.NoteStopping(); }
 
   std::vector<Result<std::shared_ptr<Region>>> OpenRegions(std::span<const RegionOpening> openings) override {
     std::vector<Result<std::shared_ptr<Region>>> results;

@@ -10,17 +10,20 @@ EngineContext::EngineContext(FileSystem& file_system, Clock& clock, EngineOption
       options(std::move(options)),
       layout(this->options.root),
       budget(this->options.memory_budget_bytes),
+      disk(file_system, this->options, budget),
       cache(std::make_shared<BlockCache>(budget.cache_capacity())) {}
 
 Status EngineContext::StartLog() {
   const std::string folder = layout.LogFolder(options.server);
   BASALT_ASSIGN(const bool was_fenced, file_system.Exists(layout.FencedLogFolder(options.server)));
   if (was_fenced) return Error(ErrorCode::kFenced, "server {} has been fenced", options.server);
-  BASALT_TRY(file_system.CreateFolder(folder));
+  BASALT_TRY(disk.WithReserve(0, [&] { return file_system.CreateFolder(folder); }));
   BASALT_ASSIGN(log_, Log::Create(file_system, folder,
                                   {.segment_bytes = options.log_segment_bytes,
                                    .on_progress = options.on_log_progress,
-                                   .on_failure = [this](const Status& error) { Fail(error); }}));
+                                   .on_failure = [this](const Status& error) { Fail(error); },
+                                   .on_no_space = std::bind_front(&DiskSpace::WithReserveOrWait, &disk)}));
+  disk.NoteStarted();
   return {};
 }
 
@@ -45,10 +48,7 @@ Status EngineContext::failure() const {
 
 Status EngineContext::CheckWritable() const {
   BASALT_TRY(failure());
-  if (disk_is_full) {
-    return Error(ErrorCode::kNoSpace,
-                 "the disk that holds {} is nearly full; writes resume when space is freed", options.root);
-  }
+  BASALT_TRY(disk.CheckNotFull());
   if (budget.memstore_bytes() >= budget.memstore_limit()) {
     return {ErrorCode::kRegionTooBusy,
             "memstores have used their share of the memory budget and are being flushed"};

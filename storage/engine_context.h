@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/mutex.h"
+#include "storage/disk_space.h"
 #include "storage/engine_options.h"
 #include "storage/layout.h"
 #include "storage/memory_budget.h"
@@ -30,10 +31,10 @@ class EngineContext {
   const EngineOptions options;
   const Layout layout;
   MemoryBudget budget;
+  DiskSpace disk;
   const std::shared_ptr<BlockCache> cache;
   // Asks maintenance to look at the regions soon.
   std::function<void()> wake_maintenance = [] {};
-  std::atomic<bool> disk_is_full = false;
   std::atomic<bool> compactions_on = true;
   WorkDone flushes;
   WorkDone compactions;
@@ -48,8 +49,12 @@ class EngineContext {
   Status failure() const;
   // Why no write can be taken just now, if none can.
   Status CheckWritable() const;
-  // What the disk must have free for the log and for flushing all memstores.
-  uint64_t DiskReserve() const { return options.reserved_disk_bytes + budget.memstore_bytes(); }
+  // Whether the disk has room for an edit of this size.
+  Status CheckRoomFor(uint64_t bytes) const {
+    if (disk.Admits(log_->end() + bytes)) return {};
+    wake_maintenance();
+    return disk.Refusal(bytes);
+  }
 
  private:
   std::atomic<bool> has_failed_ = false;

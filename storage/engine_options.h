@@ -29,6 +29,9 @@ struct EngineOptions {
   uint64_t max_row_bytes = uint64_t{1} << 30;
   // Writes are refused when less than this, plus room to flush the memstores, is free.
   uint64_t reserved_disk_bytes = uint64_t{16} << 20;
+  // Then writes may use up that reserve and those of other servers, so that a table can be dropped on a full
+  // disk.
+  bool holds_system_tables = false;
 
   // If false, nothing is flushed or compacted until Engine::Maintain is called, which makes tests repeatable.
   bool background_work = true;

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <tuple>
 
 #include "common/crash_point.h"
 #include "common/errors.h"
+#include "filesystem/space_holding.h"
 
 namespace basalt::storage {
 namespace {
@@ -67,6 +69,10 @@ Status FenceServer(FileSystem& file_system, const Layout& layout, std::string_vi
   const Status renamed = file_system.Rename(layout.LogFolder(server), layout.FencedLogFolder(server));
   if (!renamed.ok() && renamed.code() != ErrorCode::kNotFound) return renamed.While("fencing a server");
   CrashPoint("fence.renamed");
+  // It was kept for flushing what the log holds, which is now up to others. If it stays, it goes with the
+  // folder.
+  if (dynamic_cast<SpaceHoldingFileSystem*>(&file_system) != nullptr)
+    std::ignore = file_system.Remove(Layout::ReservePath(layout.FencedLogFolder(server)));
   return file_system.SyncFolder(layout.LogsFolder());
 }
 

@@ -27,7 +27,7 @@ struct FileId {
 // Where things are under the root folder. `region` is an encoded name, and `server` names one run of a
 // server.
 //
-//   logs/SERVER/                           its log segments and manifest drafts
+//   logs/SERVER/                           its log segments, manifest drafts and reserve of disk space
 //   logs/SERVER.fenced/                    the same, once the server has been declared dead
 //   regions/REGION/NUMBER.manifest
 //   regions/REGION/EPOCH-NUMBER.store
@@ -39,6 +39,7 @@ class Layout {
   std::string LogsFolder() const;
   std::string LogFolder(std::string_view server) const;
   std::string FencedLogFolder(std::string_view server) const;
+  static std::string ReservePath(const std::string& log_folder) { return log_folder + "/reserve"; }
   std::string RegionsFolder() const;
   std::string RegionFolder(std::string_view region) const;
   std::string ManifestPath(std::string_view region, uint64_t number) const;
@@ -53,7 +54,8 @@ class Layout {
   std::string root_;
 };
 
-// Renames a server's log folder, after which it can acknowledge no write and commit no manifest. Idempotent.
+// Renames a server's log folder, after which it can acknowledge no write and commit no manifest, and frees
+// its reserve of disk space. Idempotent.
 Status FenceServer(FileSystem& file_system, const Layout& layout, std::string_view server);
 
 }  // namespace basalt::storage

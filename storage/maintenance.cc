@@ -16,13 +16,12 @@ constexpr std::chrono::seconds kSurveyInterval{1};
 constexpr milliseconds kPauseBetweenSurveys{2};
 constexpr std::chrono::microseconds kPauseForEachRegion{10};
 constexpr std::chrono::seconds kPauseAfterFailure{5};
+// A compaction may rewrite gigabytes before it meets the same damage again.
+constexpr std::chrono::seconds kPauseAfterDamage{600};
 constexpr size_t kThreadsPerDuty = 2;
 // Writes start to slow down at the first number of runs in a store, and are slowest at the second.
 constexpr double kLaggingRuns = 2 * kMaxRuns;
 constexpr double kHopelessRuns = 6 * kMaxRuns;
-
-Status FlushRegion(LiveRegion& region) { return region.Flush(); }
-Status CompactRegion(LiveRegion& region) { return region.compactor().Work(); }
 
 // An hour, as in HBase, which bounds what SKIP_WAL can lose; less with a TTL, so that the log lets go of
 // what has expired.
@@ -38,7 +37,7 @@ bool IsDueForFlush(const Unflushed& unflushed, const Snapshot& snapshot, LogPosi
                    const EngineContext& engine) {
   if (!unflushed.since) return false;
   const bool last_flush_is_unfinished = unflushed.bytes > unflushed.active_bytes;
-  return last_flush_is_unfinished ||
+  return last_flush_is_unfinished || engine.disk.WantsFlush() ||
          unflushed.active_bytes >= snapshot.settings.flush_bytes.value_or(engine.options.flush_bytes) ||
          (unflushed.first_record && log_end > *unflushed.first_record + engine.options.max_log_bytes) ||
          engine.clock.Steady() - *unflushed.since >= LongestInMemory(snapshot);
@@ -57,7 +56,10 @@ size_t MostRunsAwaitingCompaction(const Snapshot& snapshot, const EngineContext&
 }  // namespace
 
 Maintenance::Maintenance(EngineContext& engine)
-    : engine_(engine), flushers_("flush", kThreadsPerDuty), compactors_("compaction", kThreadsPerDuty) {
+    : engine_(engine),
+      flush_timer_(engine.clock, engine.budget),
+      flushers_("flush", kThreadsPerDuty),
+      compactors_("compaction", kThreadsPerDuty) {
   if (engine.options.background_work) watcher_ = std::thread([this] { Watch(); });
 }
 
@@ -114,15 +116,21 @@ void Maintenance::Watch() {
     }
     Due due = Survey();
     for (auto& tended : due.flushes)
-      Queue(flushers_, std::move(tended), &Tended::flush, "flushing", FlushRegion);
+      Queue(flushers_, std::move(tended), &Tended::flush, "flushing", &Maintenance::Flush);
     for (auto& tended : due.compactions)
-      Queue(compactors_, std::move(tended), &Tended::compaction, "compacting", CompactRegion);
+      Queue(compactors_, std::move(tended), &Tended::compaction, "compacting", &Maintenance::Compact);
     std::this_thread::sleep_for(pause);
   }
 }
 
+Status Maintenance::Flush(LiveRegion& region) {
+  return flush_timer_.Time(region.writer().unflushed().bytes, [&] { return region.Flush(); });
+}
+
+Status Maintenance::Compact(LiveRegion& region) { return region.compactor().Work(); }
+
 void Maintenance::Queue(ThreadPool& pool, std::shared_ptr<Tended> tended, Duty Tended::* duty,
-                        std::string_view activity, Status (*work)(LiveRegion&)) {
+                        std::string_view activity, Status (Maintenance::*work)(LiveRegion&)) {
   {
     const MutexLock lock(mutex_);
     Duty& state = (*tended).*duty;
@@ -130,16 +138,18 @@ void Maintenance::Queue(ThreadPool& pool, std::shared_ptr<Tended> tended, Duty T
     state.is_queued = true;
   }
   pool.Submit([this, tended = std::move(tended), duty, activity, work] {
-    const Status status = work(*tended->region);
+    const Status status = (this->*work)(*tended->region);
     const bool has_failed = !status.ok() && status.code() != ErrorCode::kNotServingRegion;
     if (has_failed)
       LogError("{} region {} of table {}: {}; will try again", activity, tended->region->encoded_name(),
                tended->region->info().table.ToString(), status.message());
     {
       const MutexLock lock(mutex_);
-      (*tended).*duty = {.not_before = has_failed ? engine_.clock.Steady() + kPauseAfterFailure : Instant()};
+      const bool met_damage = duty == &Tended::compaction && status.code() == ErrorCode::kCorruption;
+      const Instant next_try = engine_.clock.Steady() + (met_damage ? kPauseAfterDamage : kPauseAfterFailure);
+      (*tended).*duty = {.has_failed = has_failed, .not_before = has_failed ? next_try : Instant()};
     }
-    if (status.ok()) Wake();
+    if (status.ok() || has_failed) Wake();
   });
 }
 
@@ -147,14 +157,15 @@ Status Maintenance::RunUntilIdle() {
   while (true) {
     const Due due = Survey();
     if (due.flushes.empty() && due.compactions.empty()) return engine_.failure();
-    for (const auto& tended : due.flushes) BASALT_TRY(FlushRegion(*tended->region));
-    for (const auto& tended : due.compactions) BASALT_TRY(CompactRegion(*tended->region));
+    for (const auto& tended : due.flushes) BASALT_TRY(Flush(*tended->region));
+    for (const auto& tended : due.compactions) BASALT_TRY(Compact(*tended->region));
   }
 }
 
 Maintenance::Due Maintenance::Survey() {
   // Read before the regions are, so that an edit that comes meanwhile lies beyond it.
   const LogPosition log_end = engine_.log().end();
+  engine_.disk.Measure(log_end - std::min(log_end, engine_.log().queued_bytes()));
   std::vector<std::shared_ptr<Tended>> all;
   {
     const MutexLock lock(mutex_);
@@ -178,7 +189,11 @@ Maintenance::Due Maintenance::Survey() {
       staying.emplace_back(unflushed.bytes, tended);
     }
     if (region.compactor().HasWork()) due.compactions.push_back(tended);
-    most_runs = std::max(most_runs, MostRunsAwaitingCompaction(*snapshot, engine_));
+    if (const size_t runs = MostRunsAwaitingCompaction(*snapshot, engine_); runs > most_runs) {
+      // One region that cannot be compacted must not slow the writers of all.
+      const MutexLock lock(mutex_);
+      if (!tended->compaction.has_failed) most_runs = runs;
+    }
     region.writer().ExpireNonces();
   }
   // Flushing the largest memstores frees the most for each new file.
@@ -192,22 +207,9 @@ Maintenance::Due Maintenance::Survey() {
   engine_.cache->Trim(engine_.budget.cache_capacity());
   engine_.budget.SetCompactionLag(
       std::max(0.0, (static_cast<double>(most_runs) - kLaggingRuns) / (kHopelessRuns - kLaggingRuns)));
-  CheckDisk();
+  engine_.budget.SetFlushCost(flush_timer_.NanosecondsPerByte());
   if (!engine_.failure().ok()) return {};
   return due;
-}
-
-void Maintenance::CheckDisk() {
-  const Result<uint64_t> free_bytes = engine_.file_system.FreeBytes(engine_.options.root);
-  if (!free_bytes.ok()) return;
-  const bool is_full = *free_bytes < engine_.DiskReserve();
-  if (engine_.disk_is_full.exchange(is_full) == is_full) return;
-  if (is_full) {
-    LogError("only {} MiB are free under {}; writes are refused until you free space or drop a table",
-             *free_bytes >> 20, engine_.options.root);
-  } else {
-    LogInfo("there is space under {} again; writes resume", engine_.options.root);
-  }
 }
 
 }  // namespace basalt::storage

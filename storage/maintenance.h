@@ -9,6 +9,7 @@
 #include "common/mutex.h"
 #include "common/thread_pool.h"
 #include "storage/engine_context.h"
+#include "storage/flush_timer.h"
 #include "storage/region/live_region.h"
 
 namespace basalt::storage {
@@ -35,6 +36,7 @@ class Maintenance {
   // One kind of work on one region.
   struct Duty {
     bool is_queued = false;
+    bool has_failed = false;
     Instant not_before;  // After a failure.
   };
 
@@ -52,11 +54,13 @@ class Maintenance {
   void Watch();
   // Also releases log segments, trims the cache and checks the disk.
   Due Survey();
-  void CheckDisk();
+  Status Flush(LiveRegion& region);
+  Status Compact(LiveRegion& region);
   void Queue(ThreadPool& pool, std::shared_ptr<Tended> tended, Duty Tended::* duty, std::string_view activity,
-             Status (*work)(LiveRegion&));
+             Status (Maintenance::*work)(LiveRegion&));
 
   EngineContext& engine_;
+  FlushTimer flush_timer_;
   Mutex mutex_;
   ConditionVariable woken_;
   // The duties of these regions are guarded too.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -24,8 +25,8 @@ class MemoryBudget {
   uint64_t memstore_limit() const { return total_ / 2; }
   bool nonces_are_over_limit() const;
   bool flushed_is_over_limit() const { return flushed_ > total_ / 4; }
-  // For records that the log has yet to write.
-  uint64_t log_queue_limit() const { return total_ / 16; }
+  // For records that the log has yet to write. Every writer that waits for the log waits for these too.
+  uint64_t log_queue_limit() const { return std::min<int64_t>(total_ / 16, 8 << 20); }
   uint64_t cache_capacity() const;
 
   // The nonces above are those with their answers, and these are all. When answers are over their limit, the
@@ -38,6 +39,8 @@ class MemoryBudget {
 
   // From 0, when compaction keeps up, to 1, when writes should be at their slowest.
   void SetCompactionLag(double lag) { compaction_lag_ = lag; }
+  // How long a flush takes at present for each byte of memory that it frees.
+  void SetFlushCost(double nanoseconds_per_byte) { flush_cost_ = nanoseconds_per_byte; }
   // Books a write's turn. The closer memstores are to their limit, the lower the rate that all writers share.
   std::chrono::microseconds WriteDelay(uint64_t bytes, const Clock& clock);
 
@@ -48,6 +51,7 @@ class MemoryBudget {
   std::atomic<int64_t> nonces_ = 0;
   std::atomic<int64_t> flushed_ = 0;
   std::atomic<double> compaction_lag_ = 0;
+  std::atomic<double> flush_cost_ = 0;
   std::atomic<Instant> next_turn_;
   std::atomic<int64_t> spent_nonces_ = 0;
   std::atomic<int64_t> nonce_holders_ = 0;

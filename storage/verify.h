@@ -17,6 +17,12 @@ namespace basalt::storage {
 // in 64 MiB. Changes nothing; an error names the file.
 // `regions` are encoded names; one with no manifest is passed over.
 Status VerifyRegions(FileSystem& file_system, const Layout& layout, const std::vector<std::string>& regions);
+// The same, with a verdict for each region that has a manifest.
+std::map<std::string, Status> VerifyEachRegion(FileSystem& file_system, const Layout& layout,
+                                               const std::vector<std::string>& regions);
+
+// Whether or not the server has been fenced.
+Result<std::string> FindLogFolder(FileSystem& file_system, const Layout& layout, const std::string& server);
 
 // For each region that needs a log, the last edit that it has.
 using LastEdits = std::map<std::string, SequenceId, std::less<>>;

@@ -124,11 +124,11 @@ void RunWriter::ReportProgress(uint64_t written_bytes) {
     work_done_->bytes += written_bytes - std::exchange(reported_bytes_, written_bytes);
 }
 
-// On a full disk the next write to the log would fail, and that stops the server.
+// The last of the disk is for the log and for flushes.
 Status RunWriter::CheckDiskReserve() {
   next_disk_check_ += kBytesBetweenDiskChecks;
   BASALT_ASSIGN(const uint64_t free_bytes, engine_.file_system.FreeBytes(engine_.options.root));
-  if (free_bytes >= engine_.DiskReserve() + kBytesBetweenDiskChecks) return {};
+  if (free_bytes >= engine_.disk.BytesToLeaveFree() + kBytesBetweenDiskChecks) return {};
   return Error(ErrorCode::kNoSpace, "the disk that holds {} has no room for the new files",
                engine_.options.root);
 }

@@ -27,10 +27,9 @@ void RemoveOrWarn(FileSystem& file_system, const std::string& path) {
   if (!removed.ok() && removed.code() != ErrorCode::kNotFound) LogWarning("{}", removed.message());
 }
 
-// Returns the numbers of the manifests that are there afterwards.
-Result<std::vector<uint64_t>> Publish(FileSystem& file_system, const Layout& layout, const std::string& draft,
-                                      std::string_view region, uint64_t number) {
-  BASALT_TRY(file_system.Rename(draft, layout.ManifestPath(region, number)));
+// For a manifest that has just got its name. Returns the numbers of those that are there afterwards.
+Result<std::vector<uint64_t>> Confirm(FileSystem& file_system, const Layout& layout, std::string_view region,
+                                      uint64_t number) {
   CrashPoint("manifest.renamed");
   BASALT_TRY(file_system.SyncFolder(layout.RegionFolder(region)));
   CrashPoint("manifest.durable");
@@ -89,7 +88,14 @@ Status CommitManifest(FileSystem& file_system, const Layout& layout, std::string
   }
   CrashPoint("manifest.drafted");
 
-  const Result<std::vector<uint64_t>> numbers = Publish(file_system, layout, draft, region, manifest.number);
+  Status renamed = file_system.Rename(draft, layout.ManifestPath(region, manifest.number));
+  // Unlike an I/O error, a lack of room for the new name leaves both names as they were.
+  if (renamed.code() == ErrorCode::kNoSpace) {
+    RemoveOrWarn(file_system, draft);
+    return renamed;
+  }
+  const Result<std::vector<uint64_t>> numbers =
+      renamed.ok() ? Confirm(file_system, layout, region, manifest.number) : renamed;
   if (!numbers.ok())
     return Error(ErrorCode::kFenced, "committing the manifest of region {}: {}", region,
                  numbers.status().message());

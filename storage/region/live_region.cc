@@ -184,8 +184,15 @@ Status LiveRegion::TakeOver() {
 }
 
 Status LiveRegion::FlushLocked(const std::optional<std::string>& log) {
+  return engine_.disk.WithReserve(writer_.unflushed().bytes, [&] { return TryFlush(log); });
+}
+
+Status LiveRegion::TryFlush(const std::optional<std::string>& log) {
   FlushMark mark = writer_.Freeze();
   if (!log && mark.receipt.sequence == files_.flushed_sequence()) return {};
+  // A log that waits for space may do so for ever, and the server must still be able to stop.
+  if (engine_.disk.log_waits() && !engine_.log().Reached(mark.receipt.barrier))
+    BASALT_TRY(engine_.disk.CheckNotFull());
   // A flush drops the versions that newer ones replace, so those must be visible first.
   BASALT_TRY(engine_.log().Wait(mark.receipt.barrier));
   Publish(mark.receipt);

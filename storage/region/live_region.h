@@ -62,6 +62,8 @@ class LiveRegion final : public Region, public std::enable_shared_from_this<Live
   ReadView ViewOf(const Moment& moment) const;
   // With `log`, the manifest names that log from now on, and is committed even if there is nothing to flush.
   Status FlushLocked(const std::optional<std::string>& log) ABSL_EXCLUSIVE_LOCKS_REQUIRED(flush_mutex_);
+  // One attempt, with the space that is free.
+  Status TryFlush(const std::optional<std::string>& log);
 
   EngineContext& engine_;
   const RegionInfo info_;

@@ -7,9 +7,11 @@
 
 #include "common/crash_point.h"
 #include "common/errors.h"
+#include "common/log.h"
 #include "common/thread_pool.h"
 #include "filesystem/pipelined_file.h"
 #include "storage/region/inheritance.h"
+#include "storage/wal/log_damage.h"
 
 namespace basalt::storage {
 namespace {
@@ -46,7 +48,8 @@ Result<Manifest> LoadOrCreate(EngineContext& engine, const RegionOpening& openin
     if (!parents.back().log.empty())
       return Error(ErrorCode::kInvalidArgument, "parent region {} has not been closed", parent);
   }
-  BASALT_TRY(engine.file_system.CreateFolder(engine.layout.RegionFolder(region)));
+  BASALT_TRY(engine.disk.WithReserve(
+      0, [&] { return engine.file_system.CreateFolder(engine.layout.RegionFolder(region)); }));
   return Inherit(opening.info.rows, parents);
 }
 
@@ -92,19 +95,29 @@ Status Replay(EngineContext& engine, const std::string& server, std::span<Recove
   for (Recovering* recovering : regions) by_name[recovering->region->encoded_name()] = recovering;
   Edit edit;
   uint64_t bytes_since_check = 0;
-  return ReadLog(engine.file_system, folder, [&](std::string_view record) -> Status {
-    const auto found = by_name.find(Edit::RegionOf(record));
-    if (found == by_name.end() || !found->second->status.ok()) return {};
-    Status status = edit.Decode(record);
-    if (status.ok()) status = found->second->region->writer().Replay(edit);
-    if (!status.ok()) found->second->status = status.While(fmt::format("the log {} is damaged", folder));
-    bytes_since_check += record.size();
-    if (bytes_since_check >= std::min(engine.budget.memstore_limit() / 64, kSmallestEarlyFlush)) {
-      bytes_since_check = 0;
-      MakeRoom(engine, regions);
-    }
-    return {};
-  });
+  return ReadLogPastWrongBytes(
+      engine.file_system, folder, [&](std::string_view record, const Status& damage) -> Status {
+        const auto found = by_name.find(Edit::RegionOf(record));
+        if (!damage.ok()) {
+          if (found != by_name.end() && edit.Decode(record).ok() &&
+              edit.sequence > found->second->region->Stats().flushed_sequence) {
+            found->second->status = damage;
+          } else {
+            LogError("{}, but none of the regions that are being opened needs that byte", damage.message());
+          }
+          return {};
+        }
+        if (found == by_name.end() || !found->second->status.ok()) return {};
+        Status status = edit.Decode(record);
+        if (status.ok()) status = found->second->region->writer().Replay(edit);
+        if (!status.ok()) found->second->status = status.While(fmt::format("the log {} is damaged", folder));
+        bytes_since_check += record.size();
+        if (bytes_since_check >= std::min(engine.budget.memstore_limit() / 64, kSmallestEarlyFlush)) {
+          bytes_since_check = 0;
+          MakeRoom(engine, regions);
+        }
+        return {};
+      });
 }
 
 }  // namespace

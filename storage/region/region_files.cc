@@ -82,8 +82,9 @@ Status RegionFiles::Commit(const Job* job, absl::FunctionRef<void(Snapshot&)> ch
   next.pinned_files.clear();
   for (const Pin& pin : pins) next.pinned_files.push_back(pin.id);
   change_manifest(next);
-  Status committed =
-      CommitManifest(engine_.file_system, engine_.layout, engine_.options.server, region_, next);
+  Status committed = engine_.disk.WithReserve(0, [&] {
+    return CommitManifest(engine_.file_system, engine_.layout, engine_.options.server, region_, next);
+  });
   if (committed.code() == ErrorCode::kFenced) engine_.Fail(committed);
   BASALT_TRY(committed);
 

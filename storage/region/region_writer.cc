@@ -135,12 +135,14 @@ Result<WriteOutcome> RegionWriter::TryApply(const AtomicWrite& write, IoMode mod
     edit_.nonce.reset();
     if (with_nonce != nullptr)
       edit_.nonce = NonceRecord{with_nonce->nonce, row_hash, stamp, EncodeResultCells(results)};
-    if (edit_.MaxEncodedSize() > kMaxEditBytes) {
+    const size_t edit_bytes = edit_.MaxEncodedSize();
+    if (edit_bytes > kMaxEditBytes) {
       edit_.nonce.reset();
       return Error(ErrorCode::kInvalidArgument,
                    "one atomic write cannot have more than {} MiB of changes and results",
                    kMaxEditBytes >> 20);
     }
+    BASALT_TRY(engine_.CheckRoomFor(edit_bytes));
     Commit(*snapshot, StrongestOf(write, snapshot->settings));
     return WriteOutcome{.receipt = last_, .cells = std::move(results)};
   }

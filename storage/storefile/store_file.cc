@@ -64,8 +64,7 @@ Block StoreFile::Read(BlockHandle handle, bool fill_cache, ReadContext& context)
     Status error = Named(block.status());
     // The client that meets the damage is not the one who can restore the file.
     if (error.code() == ErrorCode::kCorruption && !damage_is_reported_.exchange(true))
-      LogError("{}; reads of those rows fail until you restore the file. `basalt check` finds any others",
-               error.message());
+      LogError("{}; reads of those rows fail until you run `basalt repair`", error.message());
     context.Fail(std::move(error));
     return {};
   }

@@ -37,7 +37,7 @@ class GroupCommitLog final : public Log {
   GroupCommitLog(FileSystem& file_system, std::string folder, LogOptions options)
       : folder_(std::move(folder)),
         options_(std::move(options)),
-        segments_(file_system, folder_, options_.segment_bytes, [this](const Status& status) {
+        segments_(file_system, folder_, options_, [this](const Status& status) {
           Tell([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { background_failure_ = status; });
         }) {}
 

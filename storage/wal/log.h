@@ -28,12 +28,17 @@ struct LogBarrier {
   }
 };
 
+// Gets a write of about this size that has failed with kNoSpace, and may repeat it. Returns the last outcome.
+using NoSpaceHandler = std::function<Status(uint64_t bytes, absl::FunctionRef<Status()> write)>;
+
 struct LogOptions {
   uint64_t segment_bytes = uint64_t{64} << 20;
   // Runs after each group and after a failure, on the log's thread or its file's. It must be quick.
   std::function<void()> on_progress;
   // Runs once, on the log's thread, when the log can take no more: it was fenced, or a write or sync failed.
   std::function<void(const Status&)> on_failure;
+  // Runs on one of the log's threads. Without it, a full disk ends the log.
+  NoSpaceHandler on_no_space;
 };
 
 // A write-ahead log of opaque records, with group commit on a thread of its own. Thread-safe.

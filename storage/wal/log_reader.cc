@@ -4,30 +4,46 @@
 //   A(synced 0)  B(synced A)  ####  D(synced ####) damage: D was written after #### was safe
 //
 // Anything written to a later segment is such proof too, since a segment is synced before the next begins.
+//
+// A group with just one wrong byte can still be read, since its checksums tell which. That is damage if it
+// had been synced. If nothing shows that, it is a write that was torn at its edge or an acknowledged one that
+// was damaged later; either way it is right to keep it.
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "common/byte_buffer.h"
 #include "common/coding.h"
 #include "common/errors.h"
-#include "common/hash.h"
+#include "common/log.h"
 #include "storage/wal/log.h"
+#include "storage/wal/log_damage.h"
 #include "storage/wal/segment_format.h"
 
 namespace basalt::storage {
 namespace {
 
 using Visitor = absl::FunctionRef<Status(std::string_view record)>;
+using DamageHandler = absl::FunctionRef<Status(const LogDamage&)>;
 
 constexpr size_t kReadBytes = 1 << 20;
 
-// What the intact groups at the start of a segment add up to.
-struct IntactPart {
-  uint64_t length = 0;
-  bool sealed = false;
-  uint32_t oldest_segment = kFirstSegment;
+struct Group {
+  GroupHeader header;
+  std::string_view payload;
+  // What has been put right in those two, by its offset in the segment.
+  std::optional<WrongByte> wrong_byte;
 };
+
+// A copy of the header that `bytes` start with, in which a single wrong byte is put right.
+std::pair<std::string, std::optional<WrongByte>> Mended(std::string_view bytes, size_t header_bytes,
+                                                        uint32_t offset) {
+  std::string header(bytes.substr(0, header_bytes));
+  const std::optional<WrongByte> wrong = FindWrongByteBeforeCrc32c(header, offset);
+  if (wrong) wrong->MendIn(header);
+  return {std::move(header), wrong};
+}
 
 class SegmentReader {
  public:
@@ -43,41 +59,45 @@ class SegmentReader {
   // Nothing if it was never written, or is not intact.
   const std::optional<SegmentHeader>& header() const { return header_; }
 
-  Result<IntactPart> VisitRecords(Visitor visit) {
-    IntactPart part;
-    if (!header_) return part;
-    part.length = kSegmentHeaderBytes;
-    while (!part.sealed) {
-      BASALT_ASSIGN(std::string_view bytes, BytesFrom(part.length, kGroupHeaderBytes));
-      const std::optional<GroupHeader> group = DecodeGroupHeader(bytes, segment_, part.length);
-      if (!group) break;
-      BASALT_ASSIGN(bytes, BytesFrom(part.length + kGroupHeaderBytes, group->payload_bytes));
-      const std::string_view payload = bytes.substr(0, group->payload_bytes);
-      if (payload.size() != group->payload_bytes || Crc32c(payload) != group->payload_checksum) break;
+  const std::optional<WrongByte>& wrong_byte_of_header() const { return wrong_byte_of_header_; }
+  const std::string& path() const { return path_; }
 
-      for (ByteReader records(payload); group->kind != GroupKind::kPadding && !records.empty();) {
-        const std::string_view record = records.Bytes(records.BigEndian<uint32_t>());
-        if (!records.ok()) return DamageAt(part.length);
-        BASALT_TRY(visit(record));
-      }
-      part.length += kGroupHeaderBytes + payload.size();
-      part.sealed = group->kind == GroupKind::kSeal;
-      part.oldest_segment = group->oldest_segment;
+  // Nothing if there is none, or more than one of its bytes is wrong. It lasts until the next call.
+  Result<std::optional<Group>> GroupAt(uint64_t offset) {
+    Group group;
+    BASALT_ASSIGN(std::string_view bytes, BytesFrom(offset, kGroupHeaderBytes));
+    std::optional<GroupHeader> header = DecodeGroupHeader(bytes, segment_, offset);
+    if (!header) {
+      const auto [mended, wrong] = Mended(bytes, kGroupHeaderBytes, offset);
+      header = DecodeGroupHeader(mended, segment_, offset);
+      if (!header || !wrong) return std::nullopt;
+      group.wrong_byte = {offset + wrong->offset, wrong->flipped_bits};
     }
-    return part;
+    group.header = *header;
+    BASALT_ASSIGN(bytes, BytesFrom(offset + kGroupHeaderBytes, header->payload_bytes));
+    if (bytes.size() < header->payload_bytes) return std::nullopt;
+    group.payload = bytes.substr(0, header->payload_bytes);
+    if (Crc64(group.payload) == header->payload_checksum) return group;
+
+    const std::optional<WrongByte> wrong = FindWrongByte(group.payload, header->payload_checksum);
+    if (!wrong || group.wrong_byte) return std::nullopt;
+    wrong->MendIn(mended_payload_.assign(group.payload));
+    group.payload = mended_payload_;
+    group.wrong_byte = {offset + kGroupHeaderBytes + wrong->offset, wrong->flipped_bits};
+    return group;
   }
 
-  // Whether some group past `offset` was written when at least `synced_bytes` had been synced.
-  Result<bool> HasGroupPast(uint64_t offset, uint64_t synced_bytes) {
+  // The first group from `offset` on that was written when at least `synced_bytes` had been synced.
+  Result<std::optional<uint64_t>> FindGroup(uint64_t offset, uint64_t synced_bytes) {
     const std::string signature = GroupSignature(segment_);
     while (true) {
       BASALT_ASSIGN(const std::string_view bytes, BytesFrom(offset, kGroupHeaderBytes));
-      if (bytes.size() < kGroupHeaderBytes) return false;
+      if (bytes.size() < kGroupHeaderBytes) return std::nullopt;
       const auto* match =
           static_cast<const char*>(memmem(bytes.data(), bytes.size(), signature.data(), signature.size()));
       if (match == bytes.data()) {
         const std::optional<GroupHeader> group = DecodeGroupHeader(bytes, segment_, offset);
-        if (group && group->synced_offset >= synced_bytes) return true;
+        if (group && group->synced_offset >= synced_bytes) return offset;
         ++offset;
       } else {
         offset += match != nullptr ? match - bytes.data() : bytes.size() - signature.size() + 1;
@@ -93,6 +113,12 @@ class SegmentReader {
   Status ReadHeader() {
     BASALT_ASSIGN(const std::string_view bytes, BytesFrom(0, kSegmentHeaderBytes));
     header_ = DecodeSegmentHeader(bytes);
+    if (!header_) {
+      const auto [mended, wrong] = Mended(bytes, kSegmentHeaderBytes, 0);
+      header_ = DecodeSegmentHeader(mended);
+      if (header_ && (header_->segment != segment_ || header_->version != kLogFormatVersion)) header_.reset();
+      wrong_byte_of_header_ = wrong;
+    }
     if (!header_) return {};
     if (header_->version != kLogFormatVersion) {
       return Error(ErrorCode::kUnsupported,
@@ -104,8 +130,10 @@ class SegmentReader {
     return {};
   }
 
-  // At least `count` bytes, unless the file ends first. They last until the next call; offsets never go back.
+  // At least `count` bytes, unless the file ends first. They last until the next call.
   Result<std::string_view> BytesFrom(uint64_t offset, size_t count) {
+    if (offset >= file_->size()) return std::string_view();
+    if (offset < window_offset_) window_.Truncate(0);
     const std::string_view held = window_.view().substr(std::min(offset - window_offset_, window_.size()));
     const uint64_t unread = file_->size() - offset - held.size();
     if (held.size() >= count || unread == 0) return held;
@@ -124,49 +152,141 @@ class SegmentReader {
   std::string path_;
   std::unique_ptr<ReadableFile> file_;
   std::optional<SegmentHeader> header_;
+  std::optional<WrongByte> wrong_byte_of_header_;
+  std::string mended_payload_;
   ByteBuffer window_;
   uint64_t window_offset_ = 0;
 };
 
-// OK if nothing shows that `reader`'s segment had been synced past `offset`.
-Status CheckTornTail(FileSystem& file_system, const std::string& folder, SegmentReader& reader,
-                     uint64_t offset, std::span<const SegmentId> later_segments) {
-  BASALT_ASSIGN(bool was_synced, reader.HasGroupPast(offset, offset + 1));
-  if (was_synced) return reader.DamageAt(offset);
-  for (const SegmentId segment : later_segments) {
-    BASALT_ASSIGN(SegmentReader later, SegmentReader::Open(file_system, folder, segment));
-    BASALT_ASSIGN(was_synced, later.HasGroupPast(0, 0));
-    if (was_synced || later.header()) return reader.DamageAt(offset);
+class LogReader {
+ public:
+  LogReader(FileSystem& file_system, const std::string& folder, Visitor visit, DamageHandler on_damage)
+      : file_system_(file_system), folder_(folder), visit_(visit), on_damage_(on_damage) {}
+
+  Status Read() {
+    BASALT_ASSIGN(segments_, ListSegments(file_system_, folder_));
+    if (segments_.empty()) return {};
+    const SegmentId first = segments_.front();
+    for (bool goes_on = true; goes_on; ++index_) {
+      if (index_ == segments_.size())
+        return MissingSegment(folder_, {first.log, segments_.back().number + 1});
+      BASALT_ASSIGN(SegmentReader segment, Open(index_));
+      BASALT_ASSIGN(goes_on, ReadSegment(segment));
+    }
+    return oldest_needed_ < first.number ? MissingSegment(folder_, {first.log, first.number - 1}) : Status();
   }
-  return {};
-}
 
-}  // namespace
+ private:
+  Result<SegmentReader> Open(size_t index) {
+    return SegmentReader::Open(file_system_, folder_, segments_[index]);
+  }
 
-Status ReadLog(FileSystem& file_system, const std::string& folder, Visitor visit) {
-  BASALT_ASSIGN(const std::vector<SegmentId> segments, ListSegments(file_system, folder));
-  if (segments.empty()) return {};
-
-  uint32_t oldest_needed = kFirstSegment;
-  IntactPart part;
-  for (size_t index = 0; index < segments.size(); ++index) {
-    BASALT_ASSIGN(SegmentReader reader, SegmentReader::Open(file_system, folder, segments[index]));
-    if (index > 0 && reader.header() && reader.header()->previous_length != part.length)
-      return reader.DamageAt(0);
-    BASALT_ASSIGN(part, reader.VisitRecords(visit));
-    oldest_needed = std::max(oldest_needed, part.oldest_segment);
-    if (!part.sealed) {
-      BASALT_TRY(
-          CheckTornTail(file_system, folder, reader, part.length, std::span(segments).subspan(index + 1)));
-      break;
+  // Returns whether the log goes on in the next one.
+  Result<bool> ReadSegment(SegmentReader& segment) {
+    BASALT_TRY(CheckHeader(segment));
+    for (uint64_t offset = segment.header() ? kSegmentHeaderBytes : 0;;) {
+      BASALT_ASSIGN(const std::optional<Group> group, segment.GroupAt(offset));
+      if (group) {
+        BASALT_TRY(VisitGroup(segment, offset, *group));
+        offset += kGroupHeaderBytes + group->payload.size();
+        oldest_needed_ = std::max(oldest_needed_, group->header.oldest_segment);
+        if (group->header.kind != GroupKind::kSeal) continue;
+        sealed_length_ = offset;
+        return true;
+      }
+      BASALT_ASSIGN(const bool was_synced, WasSynced(offset));
+      if (!was_synced) return false;
+      BASALT_TRY(on_damage_({segment.DamageAt(offset), segment.path()}));
+      BASALT_ASSIGN(const std::optional<uint64_t> next, segment.FindGroup(offset + 1, 0));
+      if (!next) return index_ + 1 < segments_.size();
+      offset = *next;
     }
   }
 
-  const uint64_t log = segments.front().log;
-  if (part.sealed) return MissingSegment(folder, {log, segments.back().number + 1});
-  if (oldest_needed < segments.front().number)
-    return MissingSegment(folder, {log, segments.front().number - 1});
-  return {};
+  Status CheckHeader(const SegmentReader& segment) {
+    const std::optional<uint64_t> previous_length = std::exchange(sealed_length_, std::nullopt);
+    const std::optional<SegmentHeader>& header = segment.header();
+    if (!header) return {};
+    if (previous_length && header->previous_length != *previous_length) return segment.DamageAt(0);
+    const std::optional<WrongByte>& wrong = segment.wrong_byte_of_header();
+    return wrong ? Report(segment, 0, *wrong, false) : Status();
+  }
+
+  Status VisitGroup(const SegmentReader& segment, uint64_t offset, const Group& group) {
+    const uint64_t start = offset + kGroupHeaderBytes;
+    const bool has_records = group.header.kind != GroupKind::kPadding;
+    std::optional<WrongByte> unreported = group.wrong_byte;
+    if (unreported && (unreported->offset < start || !has_records)) {
+      BASALT_TRY(Report(segment, offset, *unreported, false));
+      unreported.reset();
+    }
+    for (ByteReader records(group.payload); has_records && !records.empty();) {
+      const std::string_view record = records.Bytes(records.BigEndian<uint32_t>());
+      if (!records.ok()) return segment.DamageAt(offset);
+      if (unreported && unreported->offset < start + group.payload.size() - records.rest().size()) {
+        BASALT_TRY(Report(segment, offset, *unreported, true));
+        unreported.reset();
+      }
+      BASALT_TRY(visit_(record));
+    }
+    return {};
+  }
+
+  // `offset` is that of the group or the header that holds the byte.
+  Status Report(const SegmentReader& segment, uint64_t offset, WrongByte wrong, bool is_in_next_record) {
+    const Status error = segment.DamageAt(wrong.offset);
+    BASALT_ASSIGN(const bool was_synced, WasSynced(offset));
+    if (was_synced) return on_damage_({error, segment.path(), wrong, is_in_next_record});
+    LogWarning("{}, in its last write; the checksum has restored that byte", error.message());
+    return {};
+  }
+
+  // Whether anything shows that the present segment had been synced past `offset`.
+  Result<bool> WasSynced(uint64_t offset) {
+    for (size_t index = index_; index < segments_.size(); ++index) {
+      const bool is_later = index > index_;
+      BASALT_ASSIGN(SegmentReader segment, Open(index));
+      BASALT_ASSIGN(const auto proof,
+                    is_later ? segment.FindGroup(0, 0) : segment.FindGroup(offset, offset + 1));
+      if (proof || (is_later && segment.header())) return true;
+    }
+    return false;
+  }
+
+  FileSystem& file_system_;
+  const std::string& folder_;
+  const Visitor visit_;
+  const DamageHandler on_damage_;
+  std::vector<SegmentId> segments_;
+  size_t index_ = 0;
+  // Of the previous segment, if its seal was read.
+  std::optional<uint64_t> sealed_length_;
+  uint32_t oldest_needed_ = kFirstSegment;
+};
+
+}  // namespace
+
+Status ReadDamagedLog(FileSystem& file_system, const std::string& folder, Visitor visit,
+                      DamageHandler on_damage) {
+  return LogReader(file_system, folder, visit, on_damage).Read();
+}
+
+Status ReadLog(FileSystem& file_system, const std::string& folder, Visitor visit) {
+  return ReadDamagedLog(file_system, folder, visit, [](const LogDamage& damage) { return damage.error; });
+}
+
+Status ReadLogPastWrongBytes(FileSystem& file_system, const std::string& folder,
+                             absl::FunctionRef<Status(std::string_view record, const Status& damage)> visit) {
+  Status damage_of_next;
+  return ReadDamagedLog(
+      file_system, folder,
+      [&](std::string_view record) { return visit(record, std::exchange(damage_of_next, {})); },
+      [&](const LogDamage& damage) -> Status {
+        if (!damage.wrong_byte) return damage.error;
+        if (!damage.is_in_next_record) return visit({}, damage.error);
+        damage_of_next = damage.error;
+        return {};
+      });
 }
 
 }  // namespace basalt::storage

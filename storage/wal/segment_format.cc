@@ -98,10 +98,10 @@ std::string GroupSignature(SegmentId segment) {
 
 void PutGroupHeader(char* to, SegmentId segment, uint32_t offset, const GroupHeader& header) {
   char* next = PutBigEndian(PutSegmentId(to, segment), static_cast<uint8_t>(header.kind));
-  for (const uint32_t field :
-       {header.synced_offset, header.oldest_segment, header.payload_bytes, header.payload_checksum}) {
+  for (const uint32_t field : {header.synced_offset, header.oldest_segment, header.payload_bytes}) {
     next = PutBigEndian(next, field);
   }
+  PutBigEndian(next, header.payload_checksum);
   PutChecksum(to, kGroupHeaderBytes, offset);
 }
 
@@ -112,7 +112,7 @@ std::optional<GroupHeader> DecodeGroupHeader(std::string_view bytes, SegmentId s
                      .synced_offset = reader.BigEndian<uint32_t>(),
                      .oldest_segment = reader.BigEndian<uint32_t>(),
                      .payload_bytes = reader.BigEndian<uint32_t>(),
-                     .payload_checksum = reader.BigEndian<uint32_t>()};
+                     .payload_checksum = reader.BigEndian<uint64_t>()};
 }
 
 }  // namespace basalt::storage

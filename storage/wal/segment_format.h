@@ -13,10 +13,10 @@
 
 namespace basalt::storage {
 
-inline constexpr uint32_t kLogFormatVersion = 1;
+inline constexpr uint32_t kLogFormatVersion = 2;
 inline constexpr uint32_t kFirstSegment = 1;
 inline constexpr size_t kSegmentHeaderBytes = 32;
-inline constexpr size_t kGroupHeaderBytes = 33;
+inline constexpr size_t kGroupHeaderBytes = 37;
 inline constexpr size_t kRecordLengthBytes = 4;
 // Together these keep every offset in a segment within 32 bits.
 inline constexpr size_t kMaxLogRecordBytes = size_t{1} << 30;
@@ -57,7 +57,8 @@ struct GroupHeader {
   // The log still needed every segment from this one on.
   uint32_t oldest_segment = kFirstSegment;
   uint32_t payload_bytes = 0;
-  uint32_t payload_checksum = 0;
+  // Crc64: long enough to tell one wrong byte from a torn write.
+  uint64_t payload_checksum = 0;
 };
 
 // The bytes with which each group of the segment starts.

@@ -1,6 +1,7 @@
 #include "storage/wal/segment_supply.h"
 
 #include <algorithm>
+#include <limits>
 #include <random>
 #include <utility>
 
@@ -14,6 +15,8 @@ namespace {
 constexpr size_t kMaxSpares = 2;
 // Flushes need the last of the disk more than the log needs speed.
 constexpr uint64_t kFreeBytesToLeave = uint64_t{1} << 30;
+// What has been flushed is freed only in whole segments, so each must be a small part of what is left.
+constexpr uint64_t kSegmentsInFreeSpace = 16;
 // Linux sizes the pieces of its page cache by the write that makes them, and each small write and sync later
 // costs in proportion to the piece that it touches.
 constexpr size_t kZeroWriteBytes = 16 << 10;
@@ -25,10 +28,11 @@ uint64_t RandomLogIdentity() {
 
 }  // namespace
 
-SegmentSupply::SegmentSupply(FileSystem& file_system, std::string folder,
+SegmentSupply::SegmentSupply(FileSystem& file_system, std::string folder, NoSpaceHandler on_no_space,
                              std::function<void(const Status&)> on_failure)
     : file_system_(file_system),
       folder_(std::move(folder)),
+      on_no_space_(std::move(on_no_space)),
       on_failure_(std::move(on_failure)),
       next_{RandomLogIdentity(), kFirstSegment} {}
 
@@ -66,6 +70,17 @@ Status SegmentSupply::DiscardPrepared() {
 
 void SegmentSupply::Retire(SegmentFile segment) {
   InBackground([this, segment = std::move(segment)] { return RetireNow(segment); });
+}
+
+Status SegmentSupply::WithSpace(uint64_t bytes, absl::FunctionRef<Status()> write) const {
+  Status status = write();
+  return status.code() == ErrorCode::kNoSpace && on_no_space_ ? on_no_space_(bytes, write)
+                                                              : std::move(status);
+}
+
+uint64_t SegmentSupply::AffordableSegmentBytes() {
+  const Result<uint64_t> free_bytes = file_system_.FreeBytes(folder_);
+  return free_bytes.ok() ? *free_bytes / kSegmentsInFreeSpace : std::numeric_limits<uint64_t>::max();
 }
 
 void SegmentSupply::InBackground(std::function<Status()> step) {
@@ -157,12 +172,16 @@ std::string SegmentSupply::NewSparePath() { return fmt::format("{}/{}.spare", fo
 Result<NewSegment> SegmentSupply::NameNext(const SegmentFile* spare) {
   BASALT_TRY(naming_failure_);
   SegmentFile file{SegmentPath(folder_, next_), spare != nullptr ? spare->size : 0};
-  auto writer =
-      spare != nullptr ? file_system_.Recycle(spare->path, file.path) : file_system_.Create(file.path);
+  std::unique_ptr<WritableFile> writer;
+  const Status named = WithSpace(0, [&]() -> Status {
+    BASALT_ASSIGN(writer, spare != nullptr ? file_system_.Recycle(spare->path, file.path)
+                                           : file_system_.Create(file.path));
+    return {};
+  });
   CrashPoint("log.segment_named");
-  naming_failure_ = writer.ok() ? file_system_.SyncFolder(folder_) : writer.status();
+  naming_failure_ = named.ok() ? file_system_.SyncFolder(folder_) : named;
   BASALT_TRY(naming_failure_);
-  return NewSegment{{next_.log, next_.number++}, std::move(file), *std::move(writer)};
+  return NewSegment{{next_.log, next_.number++}, std::move(file), std::move(writer)};
 }
 
 }  // namespace basalt::storage

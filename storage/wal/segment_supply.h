@@ -11,6 +11,7 @@
 #include "common/mutex.h"
 #include "common/thread_pool.h"
 #include "filesystem/file_system.h"
+#include "storage/wal/log.h"
 #include "storage/wal/segment_format.h"
 
 namespace basalt::storage {
@@ -33,7 +34,8 @@ struct NewSegment {
 class SegmentSupply {
  public:
   // `on_failure` runs on the supply's thread if a change to the folder fails. The log must then stop.
-  SegmentSupply(FileSystem& file_system, std::string folder, std::function<void(const Status&)> on_failure);
+  SegmentSupply(FileSystem& file_system, std::string folder, NoSpaceHandler on_no_space,
+                std::function<void(const Status&)> on_failure);
   // Finishes retiring, and removes the files that were kept for later.
   ~SegmentSupply();
 
@@ -49,6 +51,11 @@ class SegmentSupply {
   // Removes or recycles a segment. Pass them oldest first.
   void Retire(SegmentFile segment);
 
+  // Runs a write that may be repeated, and leaves it to the handler if the disk is full.
+  Status WithSpace(uint64_t bytes, absl::FunctionRef<Status()> write) const;
+  // How large the next segment may grow, which is less on a disk that is short of space.
+  uint64_t AffordableSegmentBytes();
+
  private:
   void InBackground(std::function<Status()> step);
   Status PrepareNext();
@@ -63,6 +70,7 @@ class SegmentSupply {
 
   FileSystem& file_system_;
   const std::string folder_;
+  const NoSpaceHandler on_no_space_;
   const std::function<void(const Status&)> on_failure_;
   std::atomic<uint64_t> wanted_bytes_ = 0;
   std::atomic<bool> has_prepared_ = false;

@@ -7,7 +7,7 @@
 #include "common/coding.h"
 #include "common/crash_point.h"
 #include "common/errors.h"
-#include "common/hash.h"
+#include "storage/wrong_byte.h"
 
 namespace basalt::storage {
 namespace {
@@ -22,11 +22,12 @@ constexpr uint64_t kSegmentGrowth = 4;
 
 }  // namespace
 
-SegmentWriter::SegmentWriter(FileSystem& file_system, std::string folder, uint64_t segment_bytes,
+SegmentWriter::SegmentWriter(FileSystem& file_system, std::string folder, const LogOptions& options,
                              std::function<void(const Status&)> on_background_failure)
     : file_system_(file_system),
-      segment_bytes_(std::min(segment_bytes, kMaxSegmentBytes)),
-      supply_(file_system, std::move(folder), std::move(on_background_failure)) {}
+      max_segment_bytes_(std::min(options.segment_bytes, kMaxSegmentBytes)),
+      segment_bytes_(max_segment_bytes_),
+      supply_(file_system, std::move(folder), options.on_no_space, std::move(on_background_failure)) {}
 
 Status SegmentWriter::Start() {
   BASALT_ASSIGN(NewSegment first, supply_.TakeNext());
@@ -109,6 +110,9 @@ Status SegmentWriter::Begin(NewSegment segment) {
   const std::string header = EncodeSegmentHeader({.segment = segment.id, .previous_length = offset_});
   current_ = std::move(segment);
   pipelined_ = dynamic_cast<PipelinedFile*>(current_.writer.get());
+  if (!is_pipelined())
+    segment_bytes_ =
+        std::min(max_segment_bytes_, std::max(supply_.AffordableSegmentBytes(), kSmallSegmentBytes));
   offset_ = header.size();
   synced_offset_ = 0;
   has_records_ = false;
@@ -141,7 +145,7 @@ Status SegmentWriter::Roll() {
 Status SegmentWriter::WriteGroup(std::span<char> group, GroupKind kind) {
   Place(group, kind);
   const std::string_view bytes(group.data(), group.size());
-  return kind == GroupKind::kSeal ? Post(*current_.writer, bytes) : PostPadded(bytes);
+  return kind == GroupKind::kSeal ? Append(bytes) : PostPadded(bytes);
 }
 
 void SegmentWriter::Place(std::span<char> group, GroupKind kind) {
@@ -152,7 +156,7 @@ void SegmentWriter::Place(std::span<char> group, GroupKind kind) {
                   .synced_offset = recorded_sync_,
                   .oldest_segment = static_cast<uint32_t>(current_.id.number - finished_.size()),
                   .payload_bytes = static_cast<uint32_t>(payload.size()),
-                  .payload_checksum = Crc32c(payload)});
+                  .payload_checksum = Crc64(payload)});
   offset_ += group.size();
 }
 
@@ -160,7 +164,7 @@ void SegmentWriter::Place(std::span<char> group, GroupKind kind) {
 Status SegmentWriter::PostPadded(std::string_view bytes) {
   constexpr size_t kChunk = PipelinedFile::kAlignmentBytes;
   const size_t open_bytes = bytes.size() % kChunk;
-  if (!is_pipelined() || open_bytes == 0) return Post(*current_.writer, bytes);
+  if (!is_pipelined() || open_bytes == 0) return Append(bytes);
 
   const std::string_view whole_chunks = bytes.substr(0, bytes.size() - open_bytes);
   const size_t tail_bytes = open_bytes + kGroupHeaderBytes <= kChunk ? kChunk : 2 * kChunk;
@@ -169,6 +173,12 @@ Status SegmentWriter::PostPadded(std::string_view bytes) {
   Place(std::span<char>(padding, tail_bytes - open_bytes), GroupKind::kPadding);
   BASALT_TRY(pipelined_->Post(whole_chunks));
   return pipelined_->Post(std::string_view(tail.data(), tail_bytes));
+}
+
+// A local write that found no space has changed nothing that a reader would believe, and can be repeated.
+Status SegmentWriter::Append(std::string_view bytes) {
+  if (is_pipelined()) return pipelined_->Post(bytes);
+  return supply_.WithSpace(bytes.size(), [&] { return current_.writer->Append(bytes); });
 }
 
 Status SegmentWriter::WriteEmptyGroup(GroupKind kind) {

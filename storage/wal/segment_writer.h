@@ -20,7 +20,7 @@ namespace basalt::storage {
 class SegmentWriter {
  public:
   // `on_background_failure` may run on another thread.
-  SegmentWriter(FileSystem& file_system, std::string folder, uint64_t segment_bytes,
+  SegmentWriter(FileSystem& file_system, std::string folder, const LogOptions& options,
                 std::function<void(const Status&)> on_background_failure);
 
   // Begins the first segment.
@@ -56,12 +56,14 @@ class SegmentWriter {
   void Place(std::span<char> group, GroupKind kind);
   // For bytes that end at `offset_`. On a pipelined file, a padding group fills their last chunk.
   Status PostPadded(std::string_view bytes);
+  Status Append(std::string_view bytes);
   Status WriteEmptyGroup(GroupKind kind);
   bool ShouldRollBefore(uint64_t group_bytes) const;
   bool SyncsOften() const;
 
   FileSystem& file_system_;
-  const uint64_t segment_bytes_;
+  const uint64_t max_segment_bytes_;
+  uint64_t segment_bytes_;  // For the current segment.
   SegmentSupply supply_;
   std::deque<FinishedSegment> finished_;  // Oldest first.
   LogPosition end_ = 0;

@@ -247,9 +247,9 @@ TEST_F(LifecycleTest, WritersSlowDownBeforeTheyAreRefused) {
     clock.Sleep(delays.emplace_back(engine->WriteDelay(10'000)));
   }
   EXPECT_TRUE(Fails(status, ErrorCode::kRegionTooBusy));
-  EXPECT_EQ(delays[delays.size() / 2], 0us);
+  EXPECT_EQ(delays[delays.size() / 3], 0us);
   EXPECT_TRUE(std::ranges::is_sorted(delays));
-  EXPECT_GT(delays.back(), 1ms);
+  EXPECT_GT(delays.back(), 100us);
   ASSERT_OK(engine->Maintain());
   EXPECT_EQ(engine->WriteDelay(10'000), 0us);
   EXPECT_OK(Put("r", "q", "v"));

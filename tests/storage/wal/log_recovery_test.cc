@@ -62,7 +62,7 @@ class LogRecoveryTest : public LogFixture {
  protected:
   // Three segments of two records each, as a kill leaves them.
   void WriteThreeSegments() {
-    Start({.segment_bytes = 175});
+    Start({.segment_bytes = kSegmentHeaderBytes + (4 * kGroupHeaderBytes) + 11});
     for (const std::string& record : records) ASSERT_OK(Commit(*log, record));
     log.reset();
     ASSERT_EQ(Segments().size(), 3U);
@@ -200,7 +200,7 @@ TEST_F(LogRecoveryTest, ForeignFilesAndVersionsAreRefused) {
   const std::string path = Segments().back();
   const SegmentId foreign{last.log + 1, last.number};
   EXPECT_TRUE(
-      Fails(ReadWith(path, EncodeSegmentHeader({.version = 2, .segment = last})), kUnsupported, "version 2"));
+      Fails(ReadWith(path, EncodeSegmentHeader({.version = 9, .segment = last})), kUnsupported, "version 9"));
   EXPECT_TRUE(Fails(ReadWith(path, EncodeSegmentHeader({.segment = foreign})), kCorruption, path));
   EXPECT_TRUE(
       Fails(ReadWith(path, EncodeSegmentHeader({.segment = last, .previous_length = 1})), kCorruption, path));
@@ -222,11 +222,11 @@ TEST_F(LogRecoveryTest, StaleGroupsAndCopiedHeadersNeverPass) {
 
 TEST_F(LogRecoveryTest, ProofOfASyncIsFoundAcrossReads) {
   // The group after the damaged one starts on either side of the end of the reader's first read.
-  for (size_t size = (1 << 20) - 110; size < (1 << 20) - 60; ++size) {
+  for (size_t size = (1 << 20) - 120; size < (1 << 20) - 60; ++size) {
     WatchedFileSystem disk;
     ASSERT_OK(Commit(*Must(Log::Create(disk, kFolder, {})), std::string(size, 'x')));
     const std::string path = PathsEndingIn(disk, ".log").at(0);
-    disk.FlipBit(path, 8 * kSegmentHeaderBytes);
+    for (size_t byte = 0; byte < 2; ++byte) disk.FlipBit(path, 8 * (kSegmentHeaderBytes + byte));
     ASSERT_TRUE(Fails(ReadAll(disk), kCorruption, path)) << size;
   }
 }

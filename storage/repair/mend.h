@@ -1,0 +1,24 @@
+#pragma once
+
+// Puts single wrong bytes in the contents of files right, so that they are again exactly what was written.
+// What is damaged further stays as it is.
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "filesystem/file_system.h"
+#include "storage/wrong_byte.h"
+
+namespace basalt::storage {
+
+// A manifest, or the description of an export.
+void MendSealedFile(std::span<char> content);
+// One byte in each block.
+void MendStoreFile(std::span<char> content);
+// One byte in each group, by the paths of the segments.
+std::map<std::string, std::vector<WrongByte>> FindWrongBytesOfLog(FileSystem& file_system,
+                                                                  const std::string& folder);
+
+}  // namespace basalt::storage
