@@ -1,0 +1,111 @@
+// Disks that are too full or too slow for their writers. tests/disks does the same to a real server.
+
+#include <gmock/gmock.h>
+
+#include <future>
+#include <random>
+#include <thread>
+
+#include "storage/flush_timer.h"
+#include "tests/storage/engine/test_engine.h"
+
+namespace basalt::storage {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::SizeIs;
+
+std::string Incompressible(size_t size) {
+  std::mt19937 random(1);
+  std::string bytes(size, '\0');
+  std::ranges::generate(bytes, [&] { return static_cast<char>(random()); });
+  return bytes;
+}
+
+class FullDiskTest : public testing::Test, public TestEngine {
+ protected:
+  void AwaitRefusal() const {
+    const Instant deadline = SystemClock().Steady() + 60s;
+    while (engine->CheckHealth().ok() && SystemClock().Steady() < deadline) std::this_thread::sleep_for(1ms);
+    ASSERT_TRUE(Fails(engine->CheckHealth(), ErrorCode::kNoSpace, "/root"));
+  }
+};
+
+TEST_F(FullDiskTest, ALogWithNoSpaceWaitsForSome) {
+  options.on_fatal_error = [](const Status& error) { ADD_FAILURE() << error.message(); };
+  ASSERT_OK(Start());
+  ASSERT_OK(Put("before", "q", "v"));
+  file_system->SetCapacity(1000);
+  std::future<Status> waiting =
+      std::async(std::launch::async, [&] { return Put("waits", "q", std::string(5000, 'v')); });
+  AwaitRefusal();
+  EXPECT_TRUE(Fails(Put("refused", "q", "v"), ErrorCode::kNoSpace));
+  EXPECT_TRUE(Fails(engine->CloseRegion(*region), ErrorCode::kNoSpace));
+  EXPECT_THAT(Must(Scan()), SizeIs(1));
+
+  file_system->SetCapacity(1 << 20);
+  ASSERT_OK(waiting.get());
+  ASSERT_OK(Put("after", "q", "v"));
+  ASSERT_OK(PowerCut());
+  EXPECT_THAT(Must(Scan()), SizeIs(3));
+}
+
+TEST_F(FullDiskTest, WritersThatOutrunTheChecksLeaveRoomToFlush) {
+  options.reserved_disk_bytes = 1 << 20;
+  file_system->SetCapacity(8 << 20);
+  ASSERT_OK(Start());
+  ASSERT_OK(engine->Maintain());
+  EXPECT_TRUE(Fails(Put("huge", "q", Incompressible(5 << 20)), ErrorCode::kNoSpace, "/root"));
+  const std::string value = Incompressible(100'000);
+  size_t rows = 0;
+  Status status;
+  while ((status = Put(std::to_string(rows), "q", value)).ok()) ++rows;
+  EXPECT_TRUE(Fails(status, ErrorCode::kRegionTooBusy, "nearly full"));
+  EXPECT_GT(rows, 30);
+  ASSERT_OK(engine->CloseRegion(*region));
+  ASSERT_OK(PowerCut());
+  EXPECT_THAT(Must(Scan()), SizeIs(rows));
+}
+
+// Writers that would send 1 GB/s, before a simulated disk of the given MB/s which flushes as Maintenance
+// does.
+class SlowDiskTest : public testing::TestWithParam<int> {};
+
+TEST_P(SlowDiskTest, WritersGetMostOfItsSpeedAndNeverReachTheLimit) {
+  const int64_t bytes_per_microsecond = GetParam();
+  constexpr int64_t kCallBytes = 100'000;
+  FakeClock clock;
+  MemoryBudget budget(256 << 20);
+  FlushTimer timer(clock, budget);
+  int64_t written = 0;
+  std::chrono::microseconds longest_delay{};
+  const auto write = [&] {
+    budget.SetFlushCost(timer.NanosecondsPerByte());
+    const std::chrono::microseconds delay = budget.WriteDelay(kCallBytes, clock);
+    clock.Advance(std::max(delay, 100us));
+    longest_delay = std::max(longest_delay, delay);
+    written += kCallBytes;
+    return budget.ChargeMemstores(kCallBytes) < budget.memstore_limit();
+  };
+  for (int flush = 0; flush < 20; ++flush) {
+    while (budget.memstore_bytes() <= budget.memstore_limit() / 2) write();
+    const auto bytes = static_cast<int64_t>(budget.memstore_bytes());
+    ASSERT_OK(timer.Time(bytes, [&] {
+      for (const Instant end = clock.Steady() + (1us * (bytes / bytes_per_microsecond));
+           clock.Steady() < end;) {
+        if (!write())
+          return Status(ErrorCode::kRegionTooBusy, "the limit was reached in flush " + std::to_string(flush));
+      }
+      return Status();
+    }));
+    budget.ChargeMemstores(-bytes);
+  }
+  const int64_t microseconds = clock.Steady().time_since_epoch() / 1us;
+  EXPECT_GT(written, microseconds * bytes_per_microsecond * 3 / 4);
+  EXPECT_LT(longest_delay, 1us * (40 * kCallBytes / bytes_per_microsecond));
+}
+
+INSTANTIATE_TEST_SUITE_P(MegabytesPerSecond, SlowDiskTest, testing::Values(2, 10, 50, 300));
+
+}  // namespace
+}  // namespace basalt::storage
