@@ -36,6 +36,13 @@ Status CheckIsNew(const Admin& admin, std::string_view table) {
   return exists ? Error(ErrorCode::kTableExists, "table {} already exists", table) : Status();
 }
 
+// A master goes on with a clone that it has taken on, whatever its caller was told.
+bool MayYetAppear(const Admin& admin, std::string_view table, const Status& failure) {
+  if (failure.code() == ErrorCode::kTableExists) return false;
+  return client::IsTransient(failure) || failure.code() == ErrorCode::kOutcomeUnknown ||
+         !CheckIsNew(admin, table).ok();
+}
+
 }  // namespace
 
 Status Admin::Snapshot(std::string_view name, std::string_view table, const SnapshotOptions& options) const {
@@ -114,7 +121,16 @@ Status Admin::RenameTable(std::string_view table, std::string_view new_name) con
   const std::string snapshot =
       fmt::format("rename-{:x}-{:x}", cluster_->nonce_group(), cluster_->NewNonces());
   Status cloned = Snapshot(snapshot, table, {.ttl = kTtlForRenaming});
-  if (cloned.ok()) cloned = CloneSnapshot(snapshot, new_name);
+  if (cloned.ok()) {
+    cloned = CloneSnapshot(snapshot, new_name);
+    // With both tables in service, writes to the old one would be lost when it is dropped.
+    if (!cloned.ok() && MayYetAppear(*this, new_name, cloned)) {
+      return cloned.While(
+          fmt::format("table {0} stays disabled, since {1} may yet be made from it. Once {1} is enabled, "
+                      "drop {0}; if it does not appear, enable {0}",
+                      table, new_name));
+    }
+  }
   std::ignore = DeleteSnapshot(snapshot);  // Failing that, it expires.
   if (!cloned.ok()) {
     if (!was_disabled) std::ignore = EnableTable(table);  // The first error is the one to report.

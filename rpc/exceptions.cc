@@ -71,6 +71,12 @@ constexpr auto kTranslations = std::to_array<Translation>({
     // Only HBase sends these.
     {ErrorCode::kRowTooBig, {"org.apache.hadoop.hbase.regionserver.RowTooBigException", kFinal}},
     {ErrorCode::kUnknownScanner, {"org.apache.hadoop.hbase.regionserver.LeaseException", kFinal}},
+    // Within a batch an error comes without the flag, so only its name shows that it is final.
+    {ErrorCode::kInvalidArgument, {"org.apache.hadoop.hbase.security.AccessDeniedException", kFinal}},
+    {ErrorCode::kInvalidArgument, {"org.apache.hadoop.hbase.coprocessor.CoprocessorException", kFinal}},
+    {ErrorCode::kNoSpace, {"org.apache.hadoop.hbase.quotas.QuotaExceededException", kFinal}},
+    {ErrorCode::kNoSpace, {"org.apache.hadoop.hbase.quotas.SpaceLimitingException", kFinal}},
+    {ErrorCode::kCorruption, {"org.apache.hadoop.hbase.io.hfile.CorruptHFileException", kFinal}},
     {ErrorCode::kNotServingRegion, {"org.apache.hadoop.hbase.exceptions.RegionMovedException"}},
     {ErrorCode::kNotServingRegion, {"org.apache.hadoop.hbase.exceptions.RegionOpeningException"}},
     {ErrorCode::kRegionTooBusy, {"org.apache.hadoop.hbase.quotas.RpcThrottlingException"}},

@@ -2,7 +2,10 @@
 
 #include "common/mutex.h"
 #include "rpc/data_conversion.h"
+#include "rpc/meta_rows.h"
+#include "rpc/proto/master.pb.h"
 #include "rpc/proto/registry.pb.h"
+#include "rpc/proto/snapshot.pb.h"
 #include "rpc/schema_conversion.h"
 #include "rpc/server.h"
 #include "tests/client/cluster_test.h"
@@ -140,6 +143,62 @@ TEST_F(FaultTest, ScanOutlastsHeartbeatsAndALostScanner) {
   for (const Result<Row>& row : Start().Scan()) rows.push_back(Show(Must(row)));
   EXPECT_THAT(rows, ElementsAre("f:1=v", "f:1=v f:2=v"));
   EXPECT_THAT(Events(), ElementsAre("", "b"));
+}
+
+TEST_F(FaultTest, DoesNotRepeatWhatHBaseRefusesForGoodWithinABatch) {
+  Script<pb::MultiRequest, pb::MultiResponse>("Multi", [](auto& call, int) {
+    auto& exception = *call.response().add_region_action_result()->mutable_exception();
+    exception.set_name("org.apache.hadoop.hbase.security.AccessDeniedException");
+    exception.set_value("not yours");
+    return Status();
+  });
+  EXPECT_TRUE(Fails(Start().CheckAndMutate(Check::Absent("f", "q"), Put("r").Add("f", "q", "v")),
+                    ErrorCode::kInvalidArgument, "not yours"));
+  EXPECT_EQ(calls_, 1);
+}
+
+TEST_F(FaultTest, ARenameNeverLeavesBothTablesInService) {
+  server_->HandleAtOnce<pb::EmptyMsg, pb::ActiveMaster>(
+      rpc::kClientMetaService, "GetActiveMaster", [this](const auto&, auto& response) {
+        rpc::ToMessage(ServerName{"127.0.0.1", server_->port(), 1}, *response.mutable_server());
+        return Status();
+      });
+  std::atomic<bool> clone_is_begun = false;
+  Script<pb::GetRequest, pb::GetResponse>("Get", [&](auto& call, int) {
+    const std::string& table = call.request().get().row();
+    const std::string state = rpc::EncodeTableState(rpc::TableState::kEnabled);
+    const CellView cell{.row = table, .family = "table", .value = state};
+    if (table == "old" || clone_is_begun) rpc::AddToResult({&cell, 1}, *call.response().mutable_result(), {});
+    return Status();
+  });
+  server_->HandleAtOnce<pb::EmptyMsg, pb::NamespaceMessage>(
+      rpc::kMasterService, "GetNamespaceDescriptor", [](const auto&, auto& response) {
+        response.mutable_name_space()->set_name("default");
+        return Status();
+      });
+  server_->HandleAtOnce<pb::EmptyMsg, pb::SnapshotResponse>(rpc::kMasterService, "Snapshot",
+                                                            [](const auto&, auto& response) {
+                                                              response.set_expected_timeout(0);
+                                                              return Status();
+                                                            });
+  server_->HandleAtOnce<pb::EmptyMsg, pb::Flag>(rpc::kMasterService, "IsSnapshotDone",
+                                                [](const auto&, auto& response) {
+                                                  response.set_value(true);
+                                                  return Status();
+                                                });
+  for (const char* method : {"DisableTable", "RestoreSnapshot", "DeleteSnapshot", "EnableTable"}) {
+    server_->HandleAtOnce<pb::EmptyMsg, pb::EmptyMsg>(
+        rpc::kMasterService, method, [&, method](const auto&, auto&) {
+          Note(method);
+          if (std::string_view(method) != "RestoreSnapshot") return Status();
+          clone_is_begun = true;
+          return Status(ErrorCode::kNoSpace, "the master will try again");
+        });
+  }
+  server_->Start();
+  EXPECT_TRUE(Fails(Client(Options()).admin().RenameTable("old", "new"), ErrorCode::kInvalidArgument,
+                    "old stays disabled"));
+  EXPECT_THAT(Events(), ElementsAre("DisableTable", "RestoreSnapshot"));
 }
 
 TEST_F(FaultTest, GivesUpAtTheDeadlineOrWhenClosed) {
