@@ -86,7 +86,11 @@ Result<std::vector<Row>> ReadRows(const std::shared_ptr<Answer<pb::ScanResponse>
   int64_t total = 0;
   for (const uint32_t count : response.cells_per_result()) total += count;
   answer->cells.reserve(std::min<size_t>(total, answer->block.size() / sizeof(Timestamp)));
-  BASALT_TRY(rpc::CellBlockReader(answer->block).Read(total, answer->cells));
+  if (total > INT32_MAX) return Status(ErrorCode::kCorruption, "the server's reply claims too many cells");
+  pb::Result all;
+  all.set_associated_cell_count(static_cast<int32_t>(total));
+  rpc::CellBlockReader block(answer->block);
+  BASALT_TRY(rpc::ReadResult(all, block, answer->cells));
 
   std::vector<Row> rows;
   rows.reserve(response.cells_per_result_size());

@@ -2,6 +2,7 @@
 
 #include "common/coding.h"
 #include "common/errors.h"
+#include "rpc/cell_tags.h"
 
 namespace basalt::rpc {
 namespace {
@@ -11,17 +12,8 @@ constexpr size_t kFixedKeyBytes = 2 + 1 + 8 + 1;
 // The lengths of the key and the value.
 constexpr size_t kLengthsBytes = 4 + 4;
 
-// A list of tags that holds just a TTL begins with the lengths of the list and of the tag, and the tag's
-// type.
-constexpr std::string_view kTtlTagStart{"\0\x0B\0\x09\x08", 5};
-constexpr size_t kTtlTagBytes = kTtlTagStart.size() + sizeof(int64_t);
-
-Status ParseTags(std::string_view tags, CellView& cell) {
-  if (tags.size() != kTtlTagBytes || !tags.starts_with(kTtlTagStart))
-    return RefuseTags(tags.size() != sizeof(uint16_t));
-  cell.ttl_ms = LoadBigEndian<int64_t>(tags.data() + kTtlTagStart.size());
-  return cell.ttl_ms < 0 ? Status(ErrorCode::kInvalidArgument, "a TTL cannot be negative") : Status();
-}
+// With the length of the list of tags.
+constexpr size_t kTtlListBytes = sizeof(uint16_t) + kTtlTagBytes;
 
 size_t KeyBytes(const CellView& cell) {
   return kFixedKeyBytes + cell.row.size() + cell.family.size() + cell.qualifier.size();
@@ -52,23 +44,26 @@ Status ParseCell(std::string_view bytes, CellView& cell) {
   cell.qualifier = key.Bytes(uint64_t{key_bytes} - kFixedKeyBytes - cell.row.size() - cell.family.size());
   cell.timestamp = key.BigEndian<int64_t>();
   const auto type = key.BigEndian<uint8_t>();
-  if (!reader.ok() || !key.ok()) return {ErrorCode::kInvalidArgument, "a cell's lengths do not fit its size"};
-  if (!reader.empty()) BASALT_TRY(ParseTags(reader.rest(), cell));
-  if (type == static_cast<uint8_t>(CellType::kPut)) return {};
-  BASALT_ASSIGN(cell.type, CellTypeOf(type));
-  return {};
+  const std::string_view tags =
+      reader.empty() ? std::string_view() : reader.Bytes(reader.BigEndian<uint16_t>());
+  if (!reader.ok() || !reader.empty() || !key.ok())
+    return {ErrorCode::kInvalidArgument, "a cell's lengths do not fit its size"};
+  if (type != static_cast<uint8_t>(CellType::kPut)) {
+    BASALT_ASSIGN(cell.type, CellTypeOf(type));
+  }
+  return tags.empty() ? Status() : ParseTags(tags, cell);
 }
 
 }  // namespace
 
 void AppendToCellBlock(std::span<const CellView> cells, ByteBuffer& block, bool with_tags) {
-  size_t total = with_tags ? cells.size() * kTtlTagBytes : 0;
+  size_t total = with_tags ? cells.size() * kTtlListBytes : 0;
   for (const CellView& cell : cells)
     total += sizeof(uint32_t) + kLengthsBytes + KeyBytes(cell) + cell.value.size();
   char* to = block.Reserve(total);
   for (const CellView& cell : cells) {
     const size_t key_bytes = KeyBytes(cell);
-    const size_t tag_bytes = with_tags && cell.ttl_ms != kNoTtl ? kTtlTagBytes : 0;
+    const size_t tag_bytes = with_tags && cell.ttl_ms != kNoTtl ? kTtlListBytes : 0;
     to = PutBigEndian(to, static_cast<uint32_t>(kLengthsBytes + key_bytes + cell.value.size() + tag_bytes));
     to = PutBigEndian(to, static_cast<uint32_t>(key_bytes));
     to = PutBigEndian(to, static_cast<uint32_t>(cell.value.size()));
@@ -78,7 +73,7 @@ void AppendToCellBlock(std::span<const CellView> cells, ByteBuffer& block, bool 
     to = PutBigEndian(to, cell.timestamp);
     to = PutBigEndian(to, static_cast<uint8_t>(cell.type));
     to = PutBytes(to, cell.value);
-    if (tag_bytes != 0) to = PutBigEndian(PutBytes(to, kTtlTagStart), cell.ttl_ms);
+    if (tag_bytes != 0) to = PutTtlTag(PutBigEndian(to, uint16_t{kTtlTagBytes}), cell.ttl_ms);
   }
   block.CommitUpTo(to);
 }
@@ -102,7 +97,9 @@ Status CellBlockReader::Read(int64_t count, std::vector<CellView>& cells) {
     if (!reader_.ok()) {
       return Error(ErrorCode::kInvalidArgument, "the cell block ends after {} of {} cells", index, count);
     }
-    if (status.ok()) status = ParseCell(bytes, cells.emplace_back());
+    // A cell with a foreign tag is whole otherwise, and a client may use it.
+    if (!status.ok() && status.code() != ErrorCode::kUnsupported) continue;
+    if (Status parsed = ParseCell(bytes, cells.emplace_back()); !parsed.ok()) status = std::move(parsed);
   }
   return status;
 }

@@ -36,7 +36,8 @@ std::string Greeting(const ChannelOptions& options) {
   pb::ConnectionHeader header;
   header.mutable_user_info()->set_effective_user(options.user);
   header.set_service_name(options.service);
-  header.set_cell_block_codec_class(std::string(kKeyValueCodec));
+  // With the plain codec a cell would come without its TTL, and a copy of it would never expire.
+  header.set_cell_block_codec_class(std::string(kKeyValueCodecWithTags));
   // Servers choose the form of their answers by the client's version of HBase.
   pb::VersionInfo& version = *header.mutable_version_info();
   version.set_version("2.6.0");

@@ -335,7 +335,9 @@ void AddToResult(std::span<const CellView> cells, pb::Result& message, ReplyBloc
 }
 
 Status ReadResult(const pb::Result& message, CellBlockReader& block, std::vector<CellView>& cells) {
-  BASALT_TRY(block.Read(message.associated_cell_count(), cells));
+  // HBase's other tags, such as ACLs, have done their work by the time that a cell is read.
+  const Status read = block.Read(message.associated_cell_count(), cells);
+  if (read.code() != ErrorCode::kUnsupported) BASALT_TRY(read);
   for (const pb::Cell& cell : message.cell()) {
     BASALT_ASSIGN(const CellType type, CellTypeOf(cell.cell_type()));
     cells.push_back({cell.row(), cell.family(), cell.qualifier(), static_cast<Timestamp>(cell.timestamp()),

@@ -5,6 +5,7 @@
 #include "basalt/mapreduce/table_formats.h"
 #include "common/coding.h"
 #include "common/errors.h"
+#include "rpc/cell_tags.h"
 
 namespace basalt::mapreduce {
 namespace {
@@ -49,10 +50,7 @@ Status ParseCell(ByteReader in, CellView& cell) {
       case kTimestamp: cell.timestamp = static_cast<Timestamp>(in.Varint()); break;
       case kType: type = in.Varint(); break;
       case kValue: cell.value = in.Sized(); break;
-      case kTags:
-        if (in.Sized().empty()) break;
-        return {ErrorCode::kUnsupported,
-                "a cell has tags, such as its own TTL or an ACL, which cannot be kept"};
+      case kTags: BASALT_TRY(rpc::ParseTags(in.Sized(), cell)); break;
       default:
         if (!Skip(tag, in)) return NotAResult();
     }
@@ -66,7 +64,8 @@ size_t FieldBytes(size_t length) { return 1 + VarintBytes(length) + length; }
 
 size_t CellBytes(const CellView& cell) {
   return FieldBytes(cell.row.size()) + FieldBytes(cell.family.size()) + FieldBytes(cell.qualifier.size()) +
-         1 + VarintBytes(cell.timestamp) + 2 + FieldBytes(cell.value.size());
+         1 + VarintBytes(cell.timestamp) + 2 + FieldBytes(cell.value.size()) +
+         (cell.ttl_ms == kNoTtl ? 0 : FieldBytes(rpc::kTtlTagBytes));
 }
 
 }  // namespace
@@ -105,6 +104,8 @@ void Writable<Row>::Write(const Row& row, Encoder& out) {
     to = PutVarint(PutVarint(to, kTimestamp), cell.timestamp);
     to = PutVarint(PutVarint(to, kType), static_cast<uint64_t>(cell.type));
     to = PutSized(PutVarint(to, kValue), cell.value);
+    if (cell.ttl_ms != kNoTtl)
+      to = rpc::PutTtlTag(PutVarint(PutVarint(to, kTags), rpc::kTtlTagBytes), cell.ttl_ms);
   }
   out.Advance(to - room);
 }

@@ -105,14 +105,18 @@ class JsonReader final : public RecordScanner {
         BASALT_ASSIGN(cell.value, BytesOf(member.value()));
       } else if (name == "timestamp") {
         cell.timestamp = member.value().get_int64();
+      } else if (name == "ttl") {
+        cell.ttl_ms = member.value().get_int64();
       } else {
-        return Invalid(fmt::format("a cell has a column, a timestamp and a value, but no {}", Shown(name)));
+        return Invalid(
+            fmt::format("a cell has a column, a timestamp, a ttl and a value, but no {}", Shown(name)));
       }
     }
     const size_t colon = column.find(':');
     if (colon == std::string_view::npos || cell.value.data() == nullptr)
       return Invalid("a cell needs a column of the form family:qualifier, and a value");
     if (cell.timestamp < 0) return Invalid("a timestamp cannot be negative");
+    if (cell.ttl_ms < 0) return Invalid("a TTL cannot be negative");
     cell.family = column.substr(0, colon);
     cell.qualifier = column.substr(colon + 1);
     return Add(cell, record);

@@ -57,6 +57,10 @@ Status JsonWriter::Add(const Row& row, ByteBuffer& out) {
     AppendBytes(column_.assign(cell.family).append(1, ':').append(cell.qualifier), out);
     out.Append(R"(,"timestamp":)");
     AppendNumber(cell.timestamp, out);
+    if (cell.ttl_ms != kNoTtl) {
+      out.Append(R"(,"ttl":)");
+      AppendNumber(cell.ttl_ms, out);
+    }
     out.Append(R"(,"value":)");
     AppendBytes(cell.value, out);
     out.Append("}");

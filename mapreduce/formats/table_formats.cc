@@ -1,14 +1,19 @@
 #include "basalt/mapreduce/table_formats.h"
 
 #include <algorithm>
+#include <map>
 
+#include "client/messages.h"
 #include "common/errors.h"
+#include "mapreduce/runner/attempt.h"
 
 namespace basalt::mapreduce {
 namespace {
 
 // Each task has several in flight.
 constexpr size_t kBatchBytes = 1 << 20;
+// How the id of a task's first attempt ends.
+constexpr std::string_view kFirstAttempt = "_0";
 
 // Only the regions' starts are used, so the ranges between them meet even if a split was under way during
 // the listing.
@@ -32,6 +37,11 @@ Scan Narrowed(Scan scan, const RowRange& rows) {
     if (!rows.end.empty()) scan.Until(rows.end);
   }
   return scan;
+}
+
+bool MayBeWrittenTwice(const RowChange& change) {
+  return change.kind() == RowChange::Kind::kPut ||
+         (change.kind() == RowChange::Kind::kDelete && client::IsRepeatable(change));
 }
 
 class RowReader final : public RecordReader<std::string_view, Row> {
@@ -98,11 +108,18 @@ Result<std::unique_ptr<Destination>> TableOutputFormat::Begin(Environment& envir
   return std::unique_ptr<Destination>();
 }
 
-TableOutputFormat::Sink::Sink(Table table)
-    : writer_(std::move(table),
+TableOutputFormat::Sink::Sink(Table table, const Configuration& configuration)
+    : runs_again_(!configuration.GetString(kAttemptKey, kFirstAttempt).ends_with(kFirstAttempt)),
+      writer_(std::move(table),
               {.batch_bytes = kBatchBytes, .on_failure = [this](auto&&...) { failed_ = true; }}) {}
 
 Status TableOutputFormat::Sink::Write(RowChange change) {
+  if (runs_again_ && !MayBeWrittenTwice(change)) {
+    return {ErrorCode::kOutcomeUnknown,
+            "Hadoop is running this task again, and its increments, appends or deletes of the newest version "
+            "would "
+            "take effect twice. The first attempt's log says why that one ended"};
+  }
   writer_.Write(std::move(change));
   return failed_ ? writer_.Flush() : Status();
 }
@@ -113,8 +130,16 @@ Status TableOutputFormat::Sink::Write(const Row& row) {
   for (const CellView& cell : row) bytes += cell.family.size() + cell.qualifier.size() + cell.value.size();
   Put put(row.key());
   put.WithDurability(Durability::kFsyncWal).Reserve(row.size(), bytes);
-  for (const CellView& cell : row) put.Add(cell);
-  return Write(RowChange(std::move(put)));
+  // A put has one TTL for all of its cells.
+  std::map<int64_t, Put> by_ttl;
+  for (const CellView& cell : row)
+    (cell.ttl_ms == kNoTtl ? put : by_ttl.try_emplace(cell.ttl_ms, row.key()).first->second).Add(cell);
+  for (auto& [ttl_ms, expiring] : by_ttl) {
+    expiring.WithDurability(Durability::kFsyncWal)
+        .Ttl(std::chrono::milliseconds(std::max<int64_t>(ttl_ms, 1)));
+    BASALT_TRY(Write(RowChange(std::move(expiring))));
+  }
+  return put.cell_count() == 0 ? Status() : Write(RowChange(std::move(put)));
 }
 
 Result<std::string> RegionPartitioner::RegionStarts(const Environment& environment) const {

@@ -14,6 +14,7 @@
 #include "filesystem/file_errors.h"
 #include "filesystem/posix_file_system.h"
 #include "mapreduce/io/destinations.h"
+#include "mapreduce/runner/attempt.h"
 #include "mapreduce/runner/hadoop_protocol.h"
 #include "mapreduce/runner/hadoop_shuffle.h"
 
@@ -47,7 +48,7 @@ class HadoopTask {
 
   Status Run(const JobFactory& factory) {
     BASALT_ASSIGN(const Location staging, environment_.files().Locate(order_.staging_folder));
-    BASALT_ASSIGN(const std::string attempt, HadoopSetting("mapreduce_task_attempt_id"));
+    const std::string attempt = environment_.configuration().GetString(kAttemptKey);
     const std::jthread heart([&](const std::stop_token& stop) { Beat(staging, stop); });
     Status status = Work(factory);
     if (status.ok()) return {};
@@ -154,6 +155,8 @@ Status ServeTask(Task::Kind kind, const JobFactory& factory) {
   BASALT_ASSIGN(Order order, Deserialize<Order>(bytes));
   Configuration configuration;
   for (const auto& [key, value] : order.settings) configuration.Set(key, value);
+  BASALT_ASSIGN(std::string attempt, HadoopSetting("mapreduce_task_attempt_id"));
+  configuration.Set(std::string(kAttemptKey), std::move(attempt));
   return HadoopTask(kind, std::move(order), std::move(configuration), std::move(shuffle)).Run(factory);
 }
 

@@ -7,6 +7,7 @@
 
 #include "basalt/mapreduce/run.h"
 #include "common/errors.h"
+#include "mapreduce/runner/job_settings.h"
 #include "mapreduce/runner/session.h"
 #include "mapreduce/runner/usage.h"
 
@@ -73,6 +74,10 @@ Result<RunOptions> OptionsOf(std::string_view usage, const std::vector<std::stri
   const std::vector<std::string> folders = TakeAll(line, "--config");
   BASALT_ASSIGN(options.configuration,
                 Configuration::Load(folders.empty() ? "" : folders.back(), TakeAll(line, "-D")));
+  if (options.reducers == 0) {
+    BASALT_ASSIGN(options.reducers, ReducersIn(options.configuration));
+  }
+  BASALT_TRY(RefuseWhatShapesJavaJobs(options.configuration));
   options.recipe = Serialize(Recipe(line.words, {line.flags.begin(), line.flags.end()}));
   return options;
 }

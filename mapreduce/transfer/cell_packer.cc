@@ -7,6 +7,8 @@ namespace {
 
 constexpr size_t kMaxColumns = 20'000;
 constexpr size_t kMaxNameBytes = 1 << 20;
+// Added to a cell's type, whose codes are all lower.
+constexpr uint64_t kHasTtl = 16;
 
 }  // namespace
 
@@ -31,17 +33,21 @@ void CellPacker::Learn(std::span<const CellView> cells) {
 }
 
 // A cell is its column's number, doubled, plus 1 if it has a timestamp; its names if the number is 0; the
-// timestamp and the type; and the value.
+// timestamp, the type and any TTL; and the value.
 void CellPacker::Pack(std::span<const CellView> cells, ByteBuffer& out) {
   size_t number = 0;
   for (const CellView& cell : cells) {
     number = NumberOf(cell, number);
-    const bool has_timestamp = cell.timestamp != kLatestTimestamp || cell.type != CellType::kPut;
+    const bool has_ttl = cell.ttl_ms != kNoTtl;
+    const bool has_timestamp = cell.timestamp != kLatestTimestamp || cell.type != CellType::kPut || has_ttl;
     char* to =
-        out.Reserve((6 * kMaxVarintBytes) + cell.family.size() + cell.qualifier.size() + cell.value.size());
+        out.Reserve((7 * kMaxVarintBytes) + cell.family.size() + cell.qualifier.size() + cell.value.size());
     to = PutVarint(to, (2 * number) + (has_timestamp ? 1 : 0));
     if (number == 0) to = PutSized(PutSized(to, cell.family), cell.qualifier);
-    if (has_timestamp) to = PutVarint(PutVarint(to, cell.timestamp), static_cast<uint64_t>(cell.type));
+    if (has_timestamp)
+      to = PutVarint(PutVarint(to, cell.timestamp),
+                     static_cast<uint64_t>(cell.type) + (has_ttl ? kHasTtl : 0));
+    if (has_ttl) to = PutVarint(to, cell.ttl_ms);
     out.CommitUpTo(PutSized(to, cell.value));
   }
 }
@@ -68,7 +74,9 @@ void CellPacker::Unpack(std::string_view row, std::string_view packed, std::vect
     cell.qualifier = number == 0 ? reader.Sized() : columns_[number - 1].second;
     if (head % 2 == 1) {
       cell.timestamp = static_cast<Timestamp>(reader.Varint());
-      cell.type = static_cast<CellType>(reader.Varint());
+      const uint64_t type = reader.Varint();
+      cell.type = static_cast<CellType>(type % kHasTtl);
+      if (type >= kHasTtl) cell.ttl_ms = static_cast<int64_t>(reader.Varint());
     }
     cell.value = reader.Sized();
   }

@@ -150,6 +150,49 @@ TEST_F(TableJobTest, AWriteThatFailsFailsTheJob) {
   EXPECT_TRUE(Fails(RunJob(changes.To(TableOutputFormat("missing"))), ErrorCode::kTableNotFound));
 }
 
+TEST_F(TableJobTest, ATaskThatRunsAgainNeverCountsTwice) {
+  const auto run_as = [&](const std::string& attempt, const RowChange& change) {
+    RunOptions options = run();
+    options.configuration.Set("mapreduce.task.attempt.id", "attempt_1_0001_m_000000_" + attempt);
+    const auto emit = [change](int64_t /*offset*/, Text /*line*/, auto& out) { out.Emit({}, change); };
+    return mapreduce::Run(Lines("a\n").Map<Null, RowChange>(emit).To(TableOutputFormat(table_)), options);
+  };
+  const RowChange count = Increment("a").Add("d", "n", 1);
+  ASSERT_OK(run_as("0", count));
+  for (const RowChange& change :
+       std::vector<RowChange>{count, Append("a").Add("d", "q", "!"), Delete("a").Version("d", "q")})
+    EXPECT_TRUE(Fails(run_as("1000", change), ErrorCode::kOutcomeUnknown, "take effect twice"));
+  EXPECT_OK(run_as("1", Put("b").Add("d", "q", "again")));
+  EXPECT_OK(run_as("1", Delete("c")));
+  const Row row = Must(table().Get("a"));
+  EXPECT_EQ(row.Value("d", "n"), EncodeCounter(1));
+  EXPECT_EQ(row.Value("d", "q"), "0");
+}
+
+TEST_F(TableJobTest, ACellKeepsItsTtlThroughACopyAndAnExport) {
+  ASSERT_OK(table().Put(Put("a").Add("d", "day", "v").Ttl(std::chrono::hours(24))));
+  ASSERT_OK(table().Put(Put("a").Add("d", "hour", "v").Ttl(std::chrono::hours(1))));
+  ASSERT_OK(table().Put(Put("z").Add("d", "hour", "v").Ttl(std::chrono::hours(1))));
+  const auto ttls = [&] {
+    std::vector<int64_t> found;
+    for (const char* key : {"a", "z"}) {
+      for (const CellView& cell : Must(table().Get(key))) found.push_back(cell.ttl_ms);
+    }
+    return found;
+  };
+  const std::vector<int64_t> expected = {86'400'000, 3'600'000, kNoTtl, 3'600'000};
+
+  ASSERT_OK(Copy(run(), {table_, table_ + "_copy", Quorum(), Quorum()}));
+  table_ += "_copy";
+  EXPECT_EQ(ttls(), expected);
+  for (const char* format : {"jsonl", "hbase"}) {
+    ASSERT_OK(ExportTo(format, {.format = format}));
+    UseNewTable();
+    ASSERT_OK(ImportFiles({.paths = {PathOf(format)}})) << reporter_.notes;
+    EXPECT_EQ(ttls(), expected) << format;
+  }
+}
+
 TEST_F(TableJobTest, CopiesToAnotherClusterAndFindsEveryDifference) {
   TableDescriptor schema = Must(client_.admin().DescribeTable(table_));
   schema.families[0].attributes["KEEP_DELETED_CELLS"] = "TRUE";

@@ -98,6 +98,19 @@ class LocalTest(JobTestCase):
             self.assertIn(cause, self.call(BIN / "word-count", *arguments, status=status).stderr)
         self.assertEqual(self.names(), ["in", "out"])
 
+    def test_hadoops_settings_are_obeyed_or_refused(self) -> None:
+        (self.folder / "in").write_text("a b c\n")
+        for output, flags, parts in [
+            ("new", ["-D", "mapreduce.job.reduces=3"], 3),
+            ("old", ["-D", "mapred.reduce.tasks=2"], 2),
+            ("flag", ["-D", "mapreduce.job.reduces=3", "--reducers", "4"], 4),
+        ]:
+            self.call(BIN / "word-count", "in", output, *flags)
+            self.assertEqual(len(parts_in(self.folder / output)), parts)
+        for setting in ["mapreduce.job.reduces=0", "mapreduce.output.fileoutputformat.compress=true"]:
+            refused = self.call(BIN / "word-count", "in", "out", "-D", setting, status=2)
+            self.assertIn(setting.partition("=")[0], refused.stderr)
+
     def test_a_large_sort_keeps_to_its_budget_and_an_interrupted_one_leaves_nothing(self) -> None:
         with (self.folder / "in").open("w") as file:
             subprocess.run(["seq", "-f", f"%.0f\t{'x' * 80}", "2000000"], stdout=file, check=True)

@@ -64,6 +64,20 @@ TEST(CellBlockTest, TheOnlyTagIsTheTtl) {
   EXPECT_TRUE(Fails(CellBlockReader(block.view()).Read(1, cells), ErrorCode::kUnsupported, "no cell tag"));
 }
 
+TEST(CellBlockTest, AClientReadsPastTagsThatItDoesNotKnow) {
+  const CellView cell{.row = "r", .family = "f", .ttl_ms = 5};
+  ByteBuffer block;
+  AppendToCellBlock({&cell, 1}, block, /*with_tags=*/true);
+  ++block.data()[block.size() - sizeof(int64_t) - 1];
+  AppendToCellBlock({&cell, 1}, block, /*with_tags=*/true);
+  pb::Result result;
+  result.set_associated_cell_count(2);
+  CellBlockReader reader(block.view());
+  std::vector<CellView> cells;
+  ASSERT_OK(ReadResult(result, reader, cells));
+  EXPECT_EQ(cells, (std::vector<CellView>{{.row = "r", .family = "f"}, cell}));
+}
+
 TEST(CellBlockTest, NeverReadsOutsideADamagedBlock) {
   ByteBuffer block;
   AppendToCellBlock(kCells, block);

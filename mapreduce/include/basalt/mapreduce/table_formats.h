@@ -45,7 +45,8 @@ class TableInputFormat final : public InputFormat<std::string_view, Row> {
 
 // Writes each value to a table that exists, and ignores the keys. A value is a Put, a Delete or another
 // RowChange; or a Row, whose cells are stored as they are, with FSYNC_WAL. What a failed task has written
-// stays, and on Hadoop is written again, so prefer puts and deletes to increments and appends.
+// stays. So a task that Hadoop runs again fails at a change that would take effect twice, such as an
+// increment.
 class TableOutputFormat {
  public:
   explicit TableOutputFormat(std::string table) : table_(std::move(table)) {}
@@ -58,19 +59,20 @@ class TableOutputFormat {
                   "the values for a table are Put, Delete, RowChange or Row");
     const Result<Client> client = task.environment().client();
     if (!client.ok()) return client.status();
-    return std::make_unique<Writer<K, V>>(client->OpenTable(table_));
+    return std::make_unique<Writer<K, V>>(client->OpenTable(table_), task.environment().configuration());
   }
 
  private:
   class Sink {
    public:
-    explicit Sink(Table table);
+    Sink(Table table, const Configuration& configuration);
 
     Status Write(RowChange change);
     Status Write(const Row& row);
     Status Flush() { return writer_.Flush(); }
 
    private:
+    const bool runs_again_;
     bool failed_ = false;
     BufferedWriter writer_;
   };
@@ -78,7 +80,7 @@ class TableOutputFormat {
   template <typename K, typename V>
   class Writer final : public RecordWriter<K, V> {
    public:
-    explicit Writer(Table table) : sink_(std::move(table)) {}
+    Writer(Table table, const Configuration& configuration) : sink_(std::move(table), configuration) {}
 
     Status Write(const K& /*key*/, const V& value) override { return sink_.Write(value); }
     Status Close() override { return sink_.Flush(); }
