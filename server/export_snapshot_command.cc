@@ -3,6 +3,7 @@
 #include "common/errors.h"
 #include "master/snapshots/export.h"
 #include "server/root_folder.h"
+#include "server/start_checks.h"
 
 namespace basalt::server {
 
@@ -13,6 +14,7 @@ Status RunExportSnapshot(const Configuration& configuration, const std::string& 
   BASALT_ASSIGN(const std::string to, ResolveRoot(configuration, options.target));
   BASALT_ASSIGN(const auto source, FileSystemOf(configuration, from, RootUser::kCommand));
   BASALT_ASSIGN(const auto target, FileSystemOf(configuration, to, RootUser::kCommand));
+  BASALT_TRY(CheckIsOutsideOtherRoots(*target, to));
   const std::string& new_name = options.new_name.empty() ? options.snapshot : options.new_name;
   BASALT_ASSIGN(const master::ExportReport report,
                 master::ExportSnapshot({*source, storage::Layout(from)}, options.snapshot,

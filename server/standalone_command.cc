@@ -7,6 +7,7 @@
 #include "server/protection.h"
 #include "server/root_folder.h"
 #include "server/standalone.h"
+#include "server/start_checks.h"
 #include "server/thrift_command.h"
 #include "server/web/monitor.h"
 
@@ -19,6 +20,7 @@ Status RunStandalone(const Configuration& configuration, const std::string& data
                           {{"the master", options.master_address},
                            {"the region server", options.region_server_address},
                            {"the discovery port", options.discovery_address}}));
+  BASALT_TRY(CheckBudgetFits(options.region_server.engine.memory_budget_bytes));
   options.master.on_fatal_error = ExitAtOnce;
   options.master.on_stop_request = RequestStop;
   BASALT_ASSIGN(web::Options pages, web::Options::From(configuration, options, web::Process::kStandalone));
@@ -37,6 +39,7 @@ Status RunStandalone(const Configuration& configuration, const std::string& data
   }
 
   BASALT_ASSIGN(const auto file_system, FileSystemOf(configuration, options.root, RootUser::kServer));
+  BASALT_TRY(CheckIsOutsideOtherRoots(*file_system, options.root));
   BASALT_ASSIGN(const auto server, Standalone::Start(*file_system, SystemClock(), options));
   const web::Monitor::Showing showing = monitor->Show(server->roles());
   if (thrift) {

@@ -130,6 +130,14 @@ void NoteSubstitute(Console& console, const Value& compression) {
                            codec == "LZO" ? "LZ4" : "ZSTD"));
 }
 
+void WarnOfMissingReplicas(Console& console, const TableDescriptor& table) {
+  const auto copies = table.attributes.find("REGION_REPLICATION");
+  if (copies == table.attributes.end() || copies->second == "1") return;
+  console.Warning(
+      "the schema keeps REGION_REPLICATION, but Basalt serves each region from one server. Copies of "
+      "the data are HDFS's, by dfs.replication");
+}
+
 // Tells whether it was there.
 bool RemoveFamily(std::string_view name, TableDescriptor& table) {
   return std::erase_if(table.families, [&](const FamilyDescriptor& family) { return family.name == name; }) >
@@ -244,6 +252,7 @@ Result<NewTable> ToNewTable(Console& console, const TableName& name, const Argum
   const Value options(std::move(table_options));
   BASALT_ASSIGN(Names split_keys, ToSplitKeys(options));
   if (!options["SPLITS_FILE"].nil()) table.attributes["SPLITS_FILE"] = options["SPLITS_FILE"].Text();
+  WarnOfMissingReplicas(console, table);
   return NewTable{std::move(table), std::move(split_keys)};
 }
 
@@ -252,6 +261,7 @@ Result<TableDescriptor> Altered(Console& console, TableDescriptor table, const A
   if (table.families.empty()) {
     return Mistake("table {} cannot lose its last column family; drop it instead", table.name.ToString());
   }
+  WarnOfMissingReplicas(console, table);
   return table;
 }
 

@@ -10,6 +10,7 @@
 #include "server/process.h"
 #include "server/protection.h"
 #include "server/root_folder.h"
+#include "server/start_checks.h"
 
 namespace basalt::server {
 namespace {
@@ -84,6 +85,8 @@ Result<ClusterOptions> ClusterOptions::ForRole(const Configuration& configuratio
       configuration, server,
       {role == Role::kMaster ? NamedAddress{"the master", server.master_address}
                              : NamedAddress{"the region server", server.region_server_address}}));
+  if (role == Role::kRegionServer)
+    BASALT_TRY(CheckBudgetFits(server.region_server.engine.memory_budget_bytes));
   BASALT_ASSIGN(const auto peer_tls, rpc::ReadRpcPeerTls(configuration));
   BASALT_ASSIGN(options.peer_tls, rpc::TlsContext::ForClient(peer_tls));
   if (server.tls != nullptr && options.zookeeper_secret.empty())
@@ -111,8 +114,10 @@ Result<Member> Member::Join(const Configuration& configuration, const ClusterOpt
   BASALT_ASSIGN(member.file_system, FileSystemOf(configuration, server.root, RootUser::kServer));
   FileSystem& file_system = *member.file_system;
   const storage::Layout layout(server.root);
+  BASALT_TRY(CheckIsOutsideOtherRoots(file_system, server.root));
   BASALT_TRY(file_system.CreateFolder(server.root));
   if (IsLocalRoot(server.root)) {
+    BASALT_TRY(CheckFencingWorksIn(server.root));
     BASALT_ASSIGN(member.root_lock, FolderLock::Acquire(server.root, FolderLock::Kind::kShared));
   }
   BASALT_TRY(master::ReadClusterId(file_system, layout).status());

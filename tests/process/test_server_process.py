@@ -122,6 +122,18 @@ class ServerProcessTest(unittest.TestCase):
         self.shell("put 't', 'first', 'f:a', 'still served'")
         self.assert_rows_are_there()
 
+    def test_a_folder_inside_another_root_is_refused(self) -> None:
+        self.write_rows_and_stop(signal.SIGTERM)
+        self.data = self.data / "regions" / "nested"
+        self.assert_refuses_to_start(naming="is inside the data folder")
+
+    def test_a_budget_beyond_the_machine_is_refused(self) -> None:
+        command = [*self.command(self.port), "basalt.memory.budget=900t"]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("this process may use only", result.stderr)
+        self.assertFalse(self.data.exists())
+
     def test_a_new_server_restores_an_exported_snapshot(self) -> None:
         def basalt(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
             return subprocess.run(
@@ -140,6 +152,9 @@ class ServerProcessTest(unittest.TestCase):
             refused = basalt("export-snapshot", name, backup, "--data", self.data)
             self.assertEqual(refused.returncode, 1)
             self.assertIn(complaint, refused.stderr)
+        inside = basalt("export-snapshot", "s", self.data / "regions" / "backup", "--data", self.data)
+        self.assertIn("is inside the data folder", inside.stderr)
+        self.assertFalse((self.data / "regions" / "backup").exists())
         self.stop(server, signal.SIGKILL)
 
         self.assertRegex(

@@ -78,6 +78,7 @@ class PipeTest(WithTable):
             "get 't', 'b1', 'f:n:toInt'": "Warning: .*4 of the 8 bytes.*toLong",
             "alter 't', NAME => 'ff', VERSIONS => 3": "Note: .*new family 'ff'",
             "truncate 't'": "Note: .*2 regions.*truncate_preserve",
+            "create 't_copies', 'f', REGION_REPLICATION => 3": "Warning: .*from one server",
         }.items():
             with self.subTest(script):
                 self.assertRegex(must(script).stderr, f"^{advice}.*\n$")
