@@ -27,6 +27,12 @@ else()
   endif()
 endif()
 
+set(BASALT_SANITIZERS "" CACHE STRING "What to pass to -fsanitize=, for every target")
+if(BASALT_SANITIZERS)
+  add_compile_options(-O1 -g1 -fno-omit-frame-pointer -fsanitize=${BASALT_SANITIZERS} -fno-sanitize-recover=undefined)
+  add_link_options(-fsanitize=${BASALT_SANITIZERS})
+endif()
+
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM)
   # Without this sloppiness ccache passes over every file that uses a precompiled header.

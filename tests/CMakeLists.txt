@@ -37,3 +37,4 @@ basalt_test(server server)
 basalt_test(web server)
 
 add_subdirectory(cluster)
+add_subdirectory(fuzz)
