@@ -180,6 +180,12 @@ void FileCursor::SeekColumnInLaterBlock(std::string_view qualifier) {
     CheckReader();
     return;
   }
+  // The index and the block disagree on its last row, and SeekColumn would come back here for ever.
+  if (row_goes_on() && entry_.qualifier < qualifier) [[unlikely]] {
+    context_.Fail(file_->Malformed());
+    Exhaust();
+    return;
+  }
   ReadFirstCell();
   if (has_cell_ && cell_.qualifier < qualifier) SeekColumn(qualifier);
 }
