@@ -34,9 +34,10 @@ bool MayShareCall(const Action& earlier, const Action& later) {
 // rounds: one call to each server, then a pause if anything has to be retried.
 class Batch {
  public:
-  Batch(const TableCall& call, const std::vector<Action>& actions)
+  Batch(const TableCall& call, const std::vector<Action>& actions, const ReplyCheck& check)
       : call_(call),
         actions_(actions),
+        check_(check),
         results_(actions.size(), Row()),
         first_nonce_(call.cluster.NewNonces(actions.size())),
         attempts_(call.cluster, call.timeout) {}
@@ -113,6 +114,7 @@ class Batch {
       for (const auto& [server, share] : round.servers) calls.push_back(CallServer(locator, server, share));
       for (Future<Status>& call : calls) static_cast<void>(co_await call);
       const Status error = KeepUnfinished(round.postponed, pending);
+      BASALT_CO_TRY(checked_);
       if (!error.ok()) BASALT_CO_TRY(co_await attempts_.PauseAfter(error));
     }
     co_return Status();
@@ -158,14 +160,19 @@ class Batch {
     google::protobuf::Arena arena;
     auto& request = *google::protobuf::Arena::CreateMessage<pb::MultiRequest>(&arena);
     ByteBuffer cells;
-    cells.Reserve(std::min(share.bytes, kMaxCallBytes));
-    const bool repeatable = Encode(regions, request, cells);
+    // A lone change may be huge, so its cells are not copied.
+    const bool is_lone = regions.size() == 1 && regions[0]->actions.size() == 1;
+    const RowChange* const lone = is_lone ? actions_[regions[0]->actions[0]].change : nullptr;
+    if (lone == nullptr) cells.Reserve(std::min(share.bytes, kMaxCallBytes));
+    const bool repeatable = Encode(regions, request, lone == nullptr ? &cells : nullptr);
+    const std::string_view block = lone == nullptr ? cells.view() : std::string_view(lone->encoded_cells());
 
     const auto answer = std::make_shared<ArenaAnswer>();
-    const Exchange exchange{rpc::kClientService, "Multi",        &request,  answer->message,
-                            cells.view(),        &answer->block, repeatable};
+    const Exchange exchange{rpc::kClientService, "Multi",   &request, answer->message, block,
+                            &answer->block,      repeatable};
     Status status = co_await call_.cluster.connections().Call(server, exchange, attempts_.deadline());
     if (status.ok()) status = Decode(regions, answer);
+    if (check_ && checked_.ok()) checked_ = check_(answer->block.size());
     for (const RegionShare* region : regions) {
       for (const uint32_t index : region->actions) {
         if (!status.ok()) results_[index] = RetryIfRepeatable(index, status);
@@ -177,7 +184,7 @@ class Batch {
 
   // Returns whether all of it is repeatable.
   bool Encode(const std::vector<const RegionShare*>& regions, pb::MultiRequest& request,
-              ByteBuffer& cells) const {
+              ByteBuffer* cells) const {
     bool repeatable = true;
     request.set_nonce_group(call_.cluster.nonce_group());
     for (const RegionShare* region : regions) {
@@ -191,7 +198,7 @@ class Batch {
           ToMessage(*action.get, *message.mutable_get());
         } else {
           ToMessage(*action.change, first_nonce_ + index, *message.mutable_mutation());
-          cells.Append(action.change->encoded_cells());
+          if (cells != nullptr) cells->Append(action.change->encoded_cells());
           repeatable = repeatable && IsRepeatable(*action.change);
         }
       }
@@ -268,6 +275,8 @@ class Batch {
 
   const TableCall& call_;
   const std::vector<Action>& actions_;
+  const ReplyCheck& check_;
+  Status checked_;
   std::vector<Result<Row>> results_;
   const uint64_t first_nonce_;
   Attempts attempts_;
@@ -276,8 +285,8 @@ class Batch {
 }  // namespace
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the coroutine outlives its caller's arguments.
-Future<std::vector<Result<Row>>> RunBatch(TableCall call, std::vector<Action> actions) {
-  Batch batch(call, actions);
+Future<std::vector<Result<Row>>> RunBatch(TableCall call, std::vector<Action> actions, ReplyCheck check) {
+  Batch batch(call, actions, check);
   co_return co_await batch.Run();
 }
 

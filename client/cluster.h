@@ -54,6 +54,8 @@ struct TableRef {
   Status mistake;
 };
 
+std::shared_ptr<const TableRef> Refer(std::string_view name);
+
 // What every call on a table starts from.
 struct TableCall {
   Cluster& cluster;

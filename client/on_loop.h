@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "basalt/client.h"
 #include "rpc/event_loop.h"
@@ -20,6 +22,11 @@ class OnLoop {
   static rpc::EventLoop& LoopOf(const Client& client);
   // From another thread: all calls, also blocking ones and later ones, end with kCancelled. The loop goes on.
   static void CancelCalls(const Client& client);
+  // Table::BatchAsync for gets, which must outlive the call. `check` is told the size of each reply, and can
+  // end the batch with an error.
+  static Future<std::vector<Result<Row>>> GetAll(const Client& client, std::string_view table,
+                                                 const std::vector<Get>& gets,
+                                                 std::function<Status(size_t)> check);
   // A scan whose replies are awaited one by one.
   static Result<std::shared_ptr<ScanCursor>> OpenCursor(const Client& client, std::string_view table,
                                                         Scan scan);

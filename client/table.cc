@@ -119,13 +119,14 @@ Future<std::vector<Result<Row>>> RunOperations(TableCall call, std::vector<Opera
 
 // NOLINTEND(performance-unnecessary-value-param)
 
+}  // namespace
+
 std::shared_ptr<const TableRef> Refer(std::string_view name) {
   const Result<TableName> parsed = TableName::Parse(name);
   return std::make_shared<const TableRef>(
       parsed.ok() ? TableRef{*parsed} : TableRef{{.qualifier = std::string(name)}, parsed.status()});
 }
 
-}  // namespace
 }  // namespace client
 
 Table::Table(std::shared_ptr<client::Cluster> cluster, std::string_view name)

@@ -49,7 +49,7 @@ class DiscoveryEndpoint::Session final : public rpc::StreamHandler {
   void OnOpen(rpc::Stream& stream) override {
     stream_ = &stream;
     std::list<Session*>& sessions = endpoint_.sessions_by_last_packet_;
-    if (sessions.size() >= endpoint_.options_.max_connections) sessions.front()->Close();
+    if (sessions.size() >= endpoint_.options_.max_connections) sessions.front()->Sever();
     place_ = sessions.insert(sessions.end(), this);
     CloseIfSilentFor(std::min(kHandshakeTimeout, endpoint_.options_.max_session_timeout));
   }
@@ -124,6 +124,11 @@ class DiscoveryEndpoint::Session final : public rpc::StreamHandler {
 
   void Close() {
     stream_->Close();
+    Forget();
+  }
+
+  void Sever() {
+    stream_->Sever();
     Forget();
   }
 

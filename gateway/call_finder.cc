@@ -1,5 +1,6 @@
 #include "gateway/call_finder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/coding.h"
@@ -14,6 +15,8 @@ using protocol::TType;
 
 constexpr char kBinaryMark = '\x80';
 constexpr char kCompactMark = '\x82';
+constexpr size_t kLikelyTailBytes = 16 << 10;
+constexpr size_t kBytesOfElement = 100;
 constexpr size_t kMaxDepth = apache::thrift::TConfiguration::DEFAULT_RECURSION_DEPTH;
 
 // Takes the place of a string that is of no interest.
@@ -53,6 +56,13 @@ Result<size_t> CallFinder::Find(std::string_view bytes) {
   return dialect_.framed ? FindFrame(bytes) : Walk(bytes);
 }
 
+size_t CallFinder::LikelyLength(std::string_view bytes) const {
+  if (dialect_.framed)
+    return kFrameLengthBytes + (bytes.size() < kFrameLengthBytes ? 0 : LoadBigEndian<uint32_t>(bytes.data()));
+  // A long string is mostly near the end of its call.
+  return std::max<size_t>(needed_ + kLikelyTailBytes, std::min(2 * bytes.size(), call_bytes_.value));
+}
+
 Result<size_t> CallFinder::FindFrame(std::string_view bytes) {
   if (bytes.size() < kFrameLengthBytes) return 0;
   const size_t length = LoadBigEndian<uint32_t>(bytes.data());
@@ -84,6 +94,7 @@ Result<size_t> CallFinder::Walk(std::string_view bytes) {
     if (fault != nullptr && fault->getType() == TProtocolException::SIZE_LIMIT) return TooLarge();
     return Error(ErrorCode::kInvalidArgument, "the call is not valid Thrift: {}", error.what());
   }
+  decoded_bytes_ = walked_ + (kBytesOfElement * elements_);
   needed_ = elements_ = 0;
   return std::exchange(walked_, 0);
 }

@@ -16,7 +16,7 @@ class MemoryTransport;
 
 // In all the lists and maps of one call. Each takes up to a hundred bytes once it is read, however few it
 // took on the way.
-inline constexpr int32_t kMaxElementsOfCall = 1 << 22;
+inline constexpr int32_t kMaxElementsOfCall = 1 << 21;
 
 // The dialect that a connection's first bytes are in; nothing if they are not Thrift.
 inline constexpr size_t kBytesThatTellTheDialect = 5;
@@ -31,6 +31,10 @@ class CallFinder {
   // `bytes` begin with a call, the same one until it has been found. Returns its length, or 0 if more must
   // arrive. After an error, no later call can be found.
   Result<size_t> Find(std::string_view bytes);
+  // Of the call that has not been found yet; without frames, a guess.
+  size_t LikelyLength(std::string_view bytes) const;
+  // Roughly what the call that was found takes once it is read.
+  size_t decoded_bytes() const { return decoded_bytes_; }
 
  private:
   // A struct, list or map that has begun and not ended.
@@ -57,6 +61,7 @@ class CallFinder {
   size_t walked_ = 0;
   size_t needed_ = 0;
   uint64_t elements_ = 0;
+  size_t decoded_bytes_ = 0;
   std::vector<Nest> nests_;
 };
 

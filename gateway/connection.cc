@@ -1,5 +1,6 @@
 #include "gateway/connection.h"
 
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <string>
@@ -16,10 +17,13 @@ using std::chrono::milliseconds;
 
 // Holds the header of any call. A refusal needs that, or the client would not take it for its answer.
 constexpr size_t kMostHeaderBytes = 1024;
-// Small calls go on while large ones have used up the memory.
-constexpr size_t kAlwaysAllowedBytes = 16 << 10;
-constexpr size_t kMaxUnsentBytes = 1 << 20;
-constexpr milliseconds kPauseForSlowReader(20);
+// Past this much in calls that wait behind the one that runs, the client is not read from.
+constexpr size_t kMaxWaitingBytes = 16 << 10;
+constexpr size_t kLargeDecodedBytes = 256 << 10;
+// Large calls are made to wait long before this, so it stops only those that swell as they are decoded.
+constexpr size_t kDecodedPerPendingByte = 3;
+constexpr milliseconds kFirstPauseForSlowReader(1);
+constexpr milliseconds kLongestPauseForSlowReader(100);
 // A connection over the limit is told so when it calls, if that is soon.
 constexpr milliseconds kPatienceWithSurplus(5000);
 
@@ -34,7 +38,11 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
       : service_(service),
         options_(service.options()),
         load_(load),
-        finder_(options_.dialect, options_.call_bytes, service.codec().transport()) {}
+        finder_(options_.dialect, options_.call_bytes, service.codec().transport()),
+        requests_(load.requests),
+        replies_(load.replies),
+        claim_(requests_.get()),
+        caller_(service.loop(), *replies_) {}
 
   void OnOpen(rpc::Stream& stream) override {
     stream_ = &stream;
@@ -63,13 +71,17 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
     stream_ = nullptr;
     if (is_counted_) --load_.connections;
     service_.loop().Cancel(watch_);
-    SetArriving(0);
-    for (const std::string& call : std::exchange(waiting_, {})) Release(call.size());
+    for (const WaitingCall& call : std::exchange(waiting_, {})) Release(call.held_bytes);
+    caller_.Leave();
   }
 
  private:
+  struct WaitingCall {
+    std::string bytes;
+    size_t held_bytes;
+  };
+
   Result<size_t> FindCall(std::string_view bytes) {
-    SetArriving(bytes.size());
     if (!dialect_) {
       if (bytes.size() < kBytesThatTellTheDialect) return AwaitMore();
       dialect_ = DialectOf(bytes);
@@ -77,13 +89,15 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
       BASALT_TRY(CheckDialect());
     }
     BASALT_ASSIGN(const size_t length, finder_.Find(bytes));
-    if (length > 0) SetArriving(length);
-    if (held_bytes_ > kAlwaysAllowedBytes && load_.pending_bytes > options_.pending_bytes.value) {
-      return Error(ErrorCode::kCallQueueTooBig,
-                   "the calls under way have used up their {} bytes ({}); try again",
-                   options_.pending_bytes.value, options_.pending_bytes.key);
+    if (length == 0) {
+      BASALT_TRY(stream_->AwaitRest(bytes.size(), finder_.LikelyLength(bytes)));
+      return AwaitMore();
     }
-    return length > 0 ? length : AwaitMore();
+    if (finder_.decoded_bytes() > kLargeDecodedBytes &&
+        load_.decoded_bytes / kDecodedPerPendingByte > options_.pending_bytes.value) {
+      return requests_->Refusal("the calls under way have used up their memory");
+    }
+    return length;
   }
 
   Status CheckDialect() const {
@@ -95,7 +109,7 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
 
   // Closes the connection if a whole timeout passes without a byte.
   size_t AwaitMore() {
-    has_progressed_ = true;
+    is_arriving_ = has_progressed_ = true;
     if (watch_ == 0 && options_.read_timeout.count() > 0) WatchProgress();
     return 0;
   }
@@ -104,35 +118,46 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
     has_progressed_ = false;
     watch_ = service_.loop().RunAfter(options_.read_timeout, [this] {
       watch_ = 0;
-      if (arriving_bytes_ == 0) return;
-      if (has_progressed_) return WatchProgress();
+      if (!is_arriving_) return;
+      if (has_progressed_ || is_held_) return WatchProgress();
       Close({ErrorCode::kTimedOut, "it fell silent in the middle of a call"});
     });
   }
 
   void Accept(std::string_view call) {
-    arriving_bytes_ = 0;  // They stay held until the call has been answered.
-    if (waiting_.empty() && CanStart()) return Start(call);
-    waiting_.emplace_back(call);
+    const size_t held_bytes = finder_.decoded_bytes();
+    SetHeld(held_bytes_ + held_bytes);
+    if (std::exchange(is_arriving_, false)) stream_->EndAwaiting();
+    if (waiting_.empty() && CanStart()) return Start(call, held_bytes);
+    waiting_.push_back({std::string(call), held_bytes});
+    waiting_bytes_ += call.size();
+    HoldInputIfAhead();
     ContinueSoon({});
   }
 
-  bool CanStart() const {
-    return !is_running_ && !load_.on_drained && stream_->unsent_bytes() <= kMaxUnsentBytes;
+  void HoldInputIfAhead() {
+    const bool held = waiting_bytes_ > kMaxWaitingBytes;
+    if (std::exchange(is_held_, held) != held) stream_->HoldInput(held);
   }
 
-  void Start(std::string_view call) {
+  bool CanStart() const {
+    return !is_running_ && !load_.on_drained && stream_->unsent_bytes() <= rpc::kSmallMessageBytes;
+  }
+
+  void Start(std::string_view call, size_t held_bytes) {
     is_running_ = true;
     ++load_.running_calls;
-    service_.Run(call, [self = shared_from_this(), bytes = call.size()](ByteBuffer reply) {
-      self->Finish(bytes, std::move(reply));
+    caller_.Begin(call.size());
+    service_.Run(call, caller_, [self = shared_from_this(), held_bytes](ByteBuffer reply) {
+      self->Finish(held_bytes, std::move(reply));
     });
   }
 
-  void Finish(size_t call_bytes, ByteBuffer reply) {
+  void Finish(size_t held_bytes, ByteBuffer reply) {
     is_running_ = false;
-    Release(call_bytes);
+    Release(held_bytes);
     if (stream_ != nullptr) stream_->Send(std::move(reply));
+    caller_.End();
     if (--load_.running_calls == 0 && load_.on_drained) load_.on_drained();
     if (!waiting_.empty() || farewell_) ContinueSoon({});
   }
@@ -151,11 +176,14 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
     if (waiting_.empty()) {
       if (farewell_) SayFarewell();
     } else if (CanStart()) {
-      const std::string call = std::move(waiting_.front());
+      const WaitingCall call = std::move(waiting_.front());
       waiting_.pop_front();
-      Start(call);
+      waiting_bytes_ -= call.bytes.size();
+      pause_ = kFirstPauseForSlowReader;
+      HoldInputIfAhead();
+      Start(call.bytes, call.held_bytes);
     } else {
-      ContinueSoon(kPauseForSlowReader);
+      ContinueSoon(std::exchange(pause_, std::min(2 * pause_, kLongestPauseForSlowReader)));
     }
   }
 
@@ -172,7 +200,7 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
       header.method.resize(std::min(header.method.size(), kMostHeaderBytes));
       farewell_ = service_.Refuse(header, refusal_);
     }
-    SetArriving(0);
+    if (std::exchange(is_arriving_, false)) stream_->EndAwaiting();
     ContinueSoon({});
     return bytes.size();
   }
@@ -193,29 +221,32 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
     stream_->Close();
   }
 
-  void SetArriving(size_t bytes) {
-    Release(std::exchange(arriving_bytes_, bytes));
-    held_bytes_ += bytes;
-    load_.pending_bytes += bytes;
-  }
+  void Release(size_t bytes) { SetHeld(held_bytes_ - bytes); }
 
-  void Release(size_t bytes) {
-    held_bytes_ -= bytes;
-    load_.pending_bytes -= bytes;
+  void SetHeld(size_t bytes) {
+    load_.decoded_bytes += bytes - std::exchange(held_bytes_, bytes);
+    bytes > rpc::kSmallMessageBytes ? claim_.Settle(bytes) : claim_.Release();
   }
 
   Service& service_;
   const Options& options_;
   Load& load_;
   CallFinder finder_;
+  const std::shared_ptr<rpc::Allowance> requests_;
+  const std::shared_ptr<rpc::Allowance> replies_;
+  rpc::Claim claim_;
+  Caller caller_;
   rpc::Stream* stream_ = nullptr;
   std::optional<Dialect> dialect_;
-  std::deque<std::string> waiting_;
+  std::deque<WaitingCall> waiting_;
   Status refusal_;
   std::optional<ByteBuffer> farewell_;
   rpc::EventLoop::TimerId watch_ = 0;
-  size_t arriving_bytes_ = 0;
-  size_t held_bytes_ = 0;  // Of the calls that are arriving, waiting or running.
+  milliseconds pause_ = kFirstPauseForSlowReader;
+  size_t waiting_bytes_ = 0;
+  size_t held_bytes_ = 0;  // By the calls that are waiting or running, once they are decoded.
+  bool is_arriving_ = false;
+  bool is_held_ = false;
   bool is_counted_ = false;
   bool is_running_ = false;
   bool is_closing_ = false;

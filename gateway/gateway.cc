@@ -20,7 +20,9 @@ constexpr std::chrono::seconds kTimeToFinish(5);
 }  // namespace
 
 Gateway::Gateway(Options options)
-    : options_(std::move(options)), load_(std::make_unique<Load>()), accepting_loop_("thrift-accept") {}
+    : options_(std::move(options)),
+      load_(std::make_unique<Load>(options_)),
+      accepting_loop_("thrift-accept") {}
 
 Result<std::unique_ptr<Gateway>> Gateway::Bind(Options options) {
   std::unique_ptr<Gateway> gateway(new Gateway(std::move(options)));
@@ -39,7 +41,9 @@ void Gateway::Serve(Client client) {
   }
   service_ = std::make_unique<Service>(options_, std::move(client));
   listener_->Serve([this] { return rpc::OverTls(tls_, NewConnection(*service_, *load_)); },
-                   {.max_connections = options_.connections.value + kSurplusConnections},
+                   {.max_connections = options_.connections.value + kSurplusConnections,
+                    .requests = load_->requests,
+                    .replies = load_->replies},
                    {&service_->loop()});
 }
 

@@ -1,7 +1,5 @@
 #include "gateway/options.h"
 
-#include <algorithm>
-
 #include "common/errors.h"
 #include "common/setting.h"
 #include "rpc/access.h"
@@ -35,8 +33,10 @@ const NumberSetting kCallBytes(kTopic, "basalt.thrift.max.message.size", 100 << 
                                {1, kLargestCallMib << 20}, "The largest call without frames");
 const NumberSetting kFrameMib(kTopic, "hbase.regionserver.thrift.framed.max_frame_size_in_mb", 2,
                               {1, kLargestCallMib}, "The largest call with frames");
-const NumberSetting kPendingBytes(kTopic, "basalt.thrift.max.pending.size", 512 << 20, {.lowest = 1},
-                                  "For all calls under way together; never less than the largest call");
+const NumberSetting kPendingBytes(kTopic, "basalt.thrift.max.pending.size", 64 << 20, {.lowest = 1 << 20},
+                                  "What the connections [share](limits.md#shared-memory) for large calls");
+const NumberSetting kUnsentBytes(kTopic, "basalt.thrift.max.unsent.size", 64 << 20, {.lowest = 1 << 20},
+                                 "The same for large replies");
 const NumberSetting kConnections(kTopic, "basalt.thrift.max.connections", 16384, {1, INT32_MAX},
                                  "Clients that may be connected at once");
 const NumberSetting kScanners(kTopic, "basalt.thrift.max.scanners", 100'000, {1, INT32_MAX / 2},
@@ -77,7 +77,7 @@ Status ReadLimits(const Configuration& configuration, Options& options) {
   BASALT_ASSIGN(options.call_bytes, options.dialect.framed ? ReadLimit(configuration, kFrameMib, 1 << 20)
                                                            : ReadLimit(configuration, kCallBytes));
   BASALT_ASSIGN(options.pending_bytes, ReadLimit(configuration, kPendingBytes));
-  options.pending_bytes.value = std::max(options.pending_bytes.value, options.call_bytes.value);
+  BASALT_ASSIGN(options.unsent_bytes, ReadLimit(configuration, kUnsentBytes));
   BASALT_ASSIGN(options.connections, ReadLimit(configuration, kConnections));
   BASALT_ASSIGN(options.scanners, ReadLimit(configuration, kScanners));
   BASALT_ASSIGN(options.read_timeout, kReadTimeout.From(configuration));

@@ -38,7 +38,8 @@ struct Options {
   std::optional<rpc::ServerTlsOptions> tls;
 
   Limit call_bytes;
-  Limit pending_bytes;  // Of all calls that are arriving, waiting or running.
+  Limit pending_bytes;  // Of all large calls that are arriving, waiting or running.
+  Limit unsent_bytes;   // Of all large replies.
   Limit connections;
   Limit scanners;
 

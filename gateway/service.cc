@@ -36,7 +36,8 @@ ByteBuffer Service::Refuse(const CallHeader& call, const Status& reason) {
   return has_io_error ? codec_.IoError(call, reason) : codec_.Refusal(call, reason);
 }
 
-void Service::Run(std::string_view call, Answer answer) {
+void Service::Run(std::string_view call, Caller& caller, Answer answer) {
+  caller_ = &caller;
   CallHeader header{options_.dialect};
   const Method* method = nullptr;
   ReadyCall ready;

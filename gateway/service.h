@@ -9,6 +9,7 @@
 #include "basalt/client.h"
 #include "client/write_pacer.h"
 #include "common/thread_pool.h"
+#include "gateway/caller.h"
 #include "gateway/codec.h"
 #include "gateway/options.h"
 #include "gateway/scanners.h"
@@ -49,7 +50,9 @@ class Service {
   // The rest is for the loop.
 
   // `call` is one whole message, and is needed only until this returns.
-  void Run(std::string_view call, Answer answer);
+  void Run(std::string_view call, Caller& caller, Answer answer);
+  // Of the call that is being started; so take it before the first wait.
+  Caller& caller() { return *caller_; }
 
   // The reply to a call that is not run. An IOError if the method has one, since happybase cannot print a
   // TApplicationException.
@@ -81,6 +84,7 @@ class Service {
   Scanners scanners_;
   client::WritePacer pacer_{SystemClock()};
   ThreadPool workers_;
+  Caller* caller_ = nullptr;
   bool is_closing_ = false;
 };
 

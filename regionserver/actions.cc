@@ -16,6 +16,12 @@ using storage::WriteOutcome;
 // Spares most mutations the first few steps of growth.
 constexpr size_t kUsualCellsPerMutation = 16;
 
+// Of a filter or a coprocessor's request. Up to this size neither can decode to more than a few MiB.
+constexpr size_t kQuicklyDecodedBytes = 64 << 10;
+constexpr size_t kMaxDecodedEndpointBytes = size_t{64} << 20;
+constexpr std::chrono::milliseconds kProcessorTimeForCondition{200};
+constexpr size_t kShownNameBytes = 200;
+
 constexpr std::string_view kEndpointService = "MultiRowMutationService";
 constexpr std::string_view kEndpointMethod = "MutateRows";
 constexpr std::string_view kEndpointResponseClass =
@@ -23,14 +29,18 @@ constexpr std::string_view kEndpointResponseClass =
 
 class ResultSink final : public storage::RowSink {
  public:
-  ResultSink(pb::Result& result, rpc::ReplyBlock block) : result_(result), block_(block) {}
+  ResultSink(pb::Result& result, ReplyCells& reply, Stint& stint)
+      : result_(result), reply_(reply), stint_(stint) {}
   void Add(std::span<const CellView> cells, bool /*more_in_row*/) override {
-    rpc::AddToResult(cells, result_, block_);
+    status_ = reply_.Add(cells, stint_, result_);
   }
+  const Status& status() const { return status_; }
 
  private:
   pb::Result& result_;
-  rpc::ReplyBlock block_;
+  ReplyCells& reply_;
+  Stint& stint_;
+  Status status_;
 };
 
 class ExistenceSink final : public storage::RowSink {
@@ -41,6 +51,22 @@ class ExistenceSink final : public storage::RowSink {
  private:
   pb::Result& result_;
 };
+
+// Runs the filters once without the region's lock, so that one that is too slow fails before it holds that.
+// Any other error is met again by the write.
+Status TryOutFilters(storage::Region& region, std::span<const Condition> conditions) {
+  for (const Condition& condition : conditions) {
+    if (condition.filter == nullptr) continue;
+    Selection selection;
+    selection.filter = condition.filter;
+    selection.time_range = condition.time_range;
+    pb::Result unused;
+    ExistenceSink sink(unused);
+    Status tried = region.Get(condition.row, selection, IoMode::kMayWait, sink);
+    if (tried.code() == ErrorCode::kInvalidArgument) return tried;
+  }
+  return {};
+}
 
 // If the first row is elsewhere, the client's idea of the region is stale. If a later one is, no region has
 // all.
@@ -56,22 +82,29 @@ Status CheckRowsAreIn(const storage::Region& region, std::span<const Mutation> m
 
 }  // namespace
 
-Status CheckFilterMayRun(const Filter* filter, IoMode mode) {
-  return mode == IoMode::kNoWait && filter != nullptr && storage::MayRunLong(*filter) ? NeedsWorker()
-                                                                                      : Status();
+Status CheckMayDecode(const pb::Filter& filter, Stint& stint) {
+  return filter.serialized_filter().size() > kQuicklyDecodedBytes ? stint.Require(Lane::kCostly) : Status();
 }
 
-Status RunGet(RowMeter& meter, storage::Region& region, const pb::Get& get, IoMode mode, pb::Result& result,
-              rpc::ReplyBlock block) {
+bool IsCostly(const Filter* filter) { return filter != nullptr && storage::MayRunLong(*filter); }
+
+Status RunGet(RowMeter& meter, storage::Region& region, const pb::Get& get, Stint& stint, pb::Result& result,
+              ReplyCells& reply) {
+  if (get.row().size() > kMaxRowBytes && !region.info().IsMeta()) {
+    return Error(ErrorCode::kInvalidArgument, "a row key must have 1 to {} bytes, not {}", kMaxRowBytes,
+                 get.row().size());
+  }
+  BASALT_TRY(CheckMayDecode(get, stint));
   BASALT_ASSIGN(const Selection selection, rpc::FromMessage(get));
-  BASALT_TRY(CheckFilterMayRun(selection.filter.get(), mode));
+  if (IsCostly(selection.filter.get())) BASALT_TRY(stint.Require(Lane::kCostly));
   if (get.existence_only()) {
     ExistenceSink sink(result);
-    BASALT_TRY(region.Get(get.row(), selection, mode, sink));
+    BASALT_TRY(region.Get(get.row(), selection, stint.io_mode(), sink));
   } else {
-    if (block.bytes != nullptr) result.set_associated_cell_count(0);
-    ResultSink sink(result, block);
-    BASALT_TRY(region.Get(get.row(), selection, mode, sink));
+    if (reply.block().bytes != nullptr) result.set_associated_cell_count(0);
+    ResultSink sink(result, reply, stint);
+    BASALT_TRY(region.Get(get.row(), selection, stint.io_mode(), sink));
+    BASALT_TRY(sink.status());
   }
   meter.lane().CountAndOffer(Access::kRead, region.info().table, get.row());
   return {};
@@ -82,26 +115,26 @@ bool ReturnsCells(const pb::MutationProto& mutation) {
          mutation.mutate_type() == pb::MutationProto::APPEND;
 }
 
-void AddToResult(const WriteOutcome& outcome, pb::Result& result, rpc::ReplyBlock block) {
+void AddToResult(const WriteOutcome& outcome, pb::Result& result, ReplyCells& reply) {
   for (const Cell& cell : outcome.cells) {
     const CellView view = cell.view();
-    rpc::AddToResult({&view, 1}, result, block);
+    reply.AddNow({&view, 1}, result);
   }
 }
 
 Result<WriteOutcome> Writer::Apply(const RegionPtr& region, Mutations mutations,
-                                   const pb::Condition* condition, IoMode mode) {
+                                   const pb::Condition* condition, Stint& stint) {
   rpc::CellBlockReader block = block_;
   const Status decoded = Decode(mutations, nonce_group_, block);
-  Result<WriteOutcome> outcome = decoded.ok() ? ApplyToRow(region, condition, mode) : decoded;
-  if (mode == IoMode::kMayWait || !WouldBlock(outcome.status())) block_ = block;
+  Result<WriteOutcome> outcome = decoded.ok() ? ApplyToRow(region, condition, stint) : decoded;
+  if (!WouldBlock(outcome.status())) block_ = block;
   return outcome;
 }
 
 Result<WriteOutcome> Writer::Apply(const RegionPtr& region, const pb::MutationProto& mutation,
-                                   const pb::Condition* condition, IoMode mode) {
+                                   const pb::Condition* condition, Stint& stint) {
   const pb::MutationProto* const only = &mutation;
-  return Apply(region, {&only, 1}, condition, mode);
+  return Apply(region, {&only, 1}, condition, stint);
 }
 
 // Moves `block` past the cells of all the mutations, even after an error.
@@ -121,8 +154,9 @@ Status Writer::Decode(Mutations mutations, uint64_t nonce_group, rpc::CellBlockR
   return status;
 }
 
-Result<WriteOutcome> Writer::ApplyToRow(const RegionPtr& region, const pb::Condition* message, IoMode mode) {
-  if (message == nullptr) return ApplyDecoded(region, {}, mode);
+Result<WriteOutcome> Writer::ApplyToRow(const RegionPtr& region, const pb::Condition* message, Stint& stint) {
+  if (message == nullptr) return ApplyDecoded(region, {}, stint);
+  BASALT_TRY(CheckMayDecode(message->filter(), stint));
   BASALT_ASSIGN(const Condition condition, rpc::FromMessage(*message));
   for (const Mutation& mutation : mutations_) {
     if (mutation.row == condition.row) continue;
@@ -130,16 +164,28 @@ Result<WriteOutcome> Writer::ApplyToRow(const RegionPtr& region, const pb::Condi
                  "the mutation's row '{}' doesn't match the row '{}' of its condition",
                  ToPrintable(mutation.row), ToPrintable(condition.row));
   }
-  return ApplyDecoded(region, {&condition, 1}, mode);
+  return ApplyDecoded(region, {&condition, 1}, stint);
 }
 
 Result<WriteOutcome> Writer::ApplyDecoded(const RegionPtr& region, std::span<const Condition> conditions,
-                                          IoMode mode) {
+                                          Stint& stint) {
   if (mutations_.empty()) return WriteOutcome{};
-  for (const Condition& condition : conditions) BASALT_TRY(CheckFilterMayRun(condition.filter.get(), mode));
+  bool has_filter = false;
+  for (const Condition& condition : conditions) {
+    has_filter |= condition.filter != nullptr;
+    if (IsCostly(condition.filter.get())) BASALT_TRY(stint.Require(Lane::kCostly));
+  }
+  // Off the loop nothing else bounds how long a filter holds the region's lock, for which the loop may wait.
+  const bool is_timed = has_filter && stint.io_mode() == IoMode::kMayWait;
+  if (is_timed) {
+    BASALT_TRY(stint.Require(Lane::kCostly));
+    stint.LimitProcessorTime(kProcessorTimeForCondition);
+  }
   if (arrival_ == 0) arrival_ = server_.clock.NowMillis();
-  Result<WriteOutcome> outcome =
-      region->Apply({{mutations_.data(), mutations_.size()}, conditions, arrival_}, mode);
+  const Status tried = is_timed ? TryOutFilters(*region, conditions) : Status();
+  const storage::AtomicWrite write{{mutations_.data(), mutations_.size()}, conditions, arrival_};
+  Result<WriteOutcome> outcome = tried.ok() ? region->Apply(write, stint.io_mode()) : tried;
+  if (is_timed) stint.LimitProcessorTime(std::nullopt);
   if (!outcome.ok()) return outcome;
   receipts_.Add(region, outcome->receipt);
   RowMeter::Lane& meter = server_.rows.lane();
@@ -149,7 +195,7 @@ Result<WriteOutcome> Writer::ApplyDecoded(const RegionPtr& region, std::span<con
   return outcome;
 }
 
-Status Writer::CallEndpoint(const RegionPtr& region, const pb::CoprocessorServiceCall& call, IoMode mode,
+Status Writer::CallEndpoint(const RegionPtr& region, const pb::CoprocessorServiceCall& call, Stint& stint,
                             pb::NameBytesPair& answer) {
   std::string_view service = call.service_name();
   if (constexpr std::string_view kPackage = "hbase.pb."; service.starts_with(kPackage))
@@ -157,10 +203,13 @@ Status Writer::CallEndpoint(const RegionPtr& region, const pb::CoprocessorServic
   if (service != kEndpointService || call.method_name() != kEndpointMethod) {
     return Error(ErrorCode::kUnknownProtocol,
                  "Basalt cannot run the coprocessor method {}.{}; only {}.{} is built in",
-                 call.service_name(), call.method_name(), kEndpointService, kEndpointMethod);
+                 call.service_name().substr(0, kShownNameBytes),
+                 call.method_name().substr(0, kShownNameBytes), kEndpointService, kEndpointMethod);
   }
-  pb::MutateRowsRequest request;
-  BASALT_TRY(rpc::Parse(call.request(), request));
+  if (call.request().size() > kQuicklyDecodedBytes) BASALT_TRY(stint.Require(Lane::kCostly));
+  google::protobuf::Arena arena;
+  auto& request = *google::protobuf::Arena::CreateMessage<pb::MutateRowsRequest>(&arena);
+  BASALT_TRY(rpc::ParseWithin(call.request(), request, arena, kMaxDecodedEndpointBytes));
   std::vector<const pb::MutationProto*> mutations;
   for (pb::MutationProto& mutation : *request.mutable_mutation_request()) {
     if (ReturnsCells(mutation)) mutation.set_nonce(request.nonce());
@@ -173,7 +222,7 @@ Status Writer::CallEndpoint(const RegionPtr& region, const pb::CoprocessorServic
   rpc::CellBlockReader no_block;
   BASALT_TRY(Decode(mutations, request.nonce_group(), no_block));
   BASALT_TRY(CheckRowsAreIn(*region, {mutations_.data(), mutations_.size()}));
-  BASALT_ASSIGN(const WriteOutcome outcome, ApplyDecoded(region, conditions, mode));
+  BASALT_ASSIGN(const WriteOutcome outcome, ApplyDecoded(region, conditions, stint));
 
   pb::MutateRowsResponse response;
   response.set_processed(outcome.applied);

@@ -12,21 +12,32 @@
 #include "common/byte_buffer.h"
 #include "regionserver/operation.h"
 #include "regionserver/receipts.h"
+#include "regionserver/reply_cells.h"
 #include "rpc/cell_block.h"
 #include "rpc/proto/client.pb.h"
 
 namespace basalt::regionserver {
 
-// kWouldBlock if the filter, which may be null, is one that must stay off event loops.
-Status CheckFilterMayRun(const Filter* filter, IoMode mode);
+// kWouldBlock if a filter, a get or a scan is so large that even decoding it belongs in a later lane.
+Status CheckMayDecode(const pb::Filter& filter, Stint& stint);
+template <typename Read>
+Status CheckMayDecode(const Read& read, Stint& stint) {
+  constexpr int kManyColumns = 4096;
+  int64_t columns = 0;
+  for (const pb::Column& column : read.column()) columns += 1 + column.qualifier_size();
+  if (columns > kManyColumns) BASALT_TRY(stint.Require(Lane::kLong));
+  return read.has_filter() ? CheckMayDecode(read.filter(), stint) : Status();
+}
 
-// The cells go to `block`, or into `result` if there is none.
-Status RunGet(RowMeter& meter, storage::Region& region, const pb::Get& get, IoMode mode, pb::Result& result,
-              rpc::ReplyBlock block);
+// Whether the filter, which may be null, runs only in the costly lane.
+bool IsCostly(const Filter* filter);
+
+Status RunGet(RowMeter& meter, storage::Region& region, const pb::Get& get, Stint& stint, pb::Result& result,
+              ReplyCells& reply);
 
 // Whether it is an increment or an append.
 bool ReturnsCells(const pb::MutationProto& mutation);
-void AddToResult(const storage::WriteOutcome& outcome, pb::Result& result, rpc::ReplyBlock block);
+void AddToResult(const storage::WriteOutcome& outcome, pb::Result& result, ReplyCells& reply);
 
 // Applies the mutations of one call, in the order of its cell block, and collects their receipts.
 class Writer {
@@ -38,12 +49,12 @@ class Writer {
 
   // All of them or none. `condition` may be null; if not, it is about the mutations' one row.
   Result<storage::WriteOutcome> Apply(const RegionPtr& region, Mutations mutations,
-                                      const pb::Condition* condition, IoMode mode);
+                                      const pb::Condition* condition, Stint& stint);
   Result<storage::WriteOutcome> Apply(const RegionPtr& region, const pb::MutationProto& mutation,
-                                      const pb::Condition* condition, IoMode mode);
+                                      const pb::Condition* condition, Stint& stint);
 
   // Runs a coprocessor call. The only service is HBase's MultiRowMutationEndpoint.
-  Status CallEndpoint(const RegionPtr& region, const pb::CoprocessorServiceCall& call, IoMode mode,
+  Status CallEndpoint(const RegionPtr& region, const pb::CoprocessorServiceCall& call, Stint& stint,
                       pb::NameBytesPair& answer);
 
   // Moves past the cells of an action that will not be run.
@@ -54,9 +65,9 @@ class Writer {
  private:
   Status Decode(Mutations mutations, uint64_t nonce_group, rpc::CellBlockReader& block);
   Result<storage::WriteOutcome> ApplyToRow(const RegionPtr& region, const pb::Condition* message,
-                                           IoMode mode);
+                                           Stint& stint);
   Result<storage::WriteOutcome> ApplyDecoded(const RegionPtr& region, std::span<const Condition> conditions,
-                                             IoMode mode);
+                                             Stint& stint);
 
   const ServerState& server_;
   rpc::CellBlockReader block_;

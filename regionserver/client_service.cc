@@ -14,11 +14,11 @@ class GetOperation final : public OperationOn<pb::GetRequest, pb::GetResponse> {
  public:
   using OperationOn::OperationOn;
 
-  Status Proceed(IoMode mode) override {
+  Status Proceed(Stint& stint) override {
     BASALT_ASSIGN(const RegionPtr region, server().regions.Find(request().region().value()));
     // Older clients do not look for a cell block after a get.
-    const rpc::ReplyBlock block = call().ClientIsAtLeast(1, 3) ? cell_block() : rpc::ReplyBlock();
-    return RunGet(server().rows, *region, request().get(), mode, *response().mutable_result(), block);
+    ReplyCells reply(call().ClientIsAtLeast(1, 3) ? cell_block() : rpc::ReplyBlock());
+    return RunGet(server().rows, *region, request().get(), stint, *response().mutable_result(), reply);
   }
 };
 
@@ -26,14 +26,17 @@ class MutateOperation final : public OperationOn<pb::MutateRequest, pb::MutateRe
  public:
   using OperationOn::OperationOn;
 
-  Status Proceed(IoMode mode) override {
+  Status Proceed(Stint& stint) override {
     BASALT_ASSIGN(const RegionPtr region, server().regions.Find(request().region().value()));
     const pb::Condition* const condition = request().has_condition() ? &request().condition() : nullptr;
     BASALT_ASSIGN(const storage::WriteOutcome outcome,
-                  writer_.Apply(region, request().mutation(), condition, mode));
+                  writer_.Apply(region, request().mutation(), condition, stint));
     const bool returns_cells = ReturnsCells(request().mutation());
     if (condition != nullptr || !returns_cells) response().set_processed(outcome.applied);
-    if (returns_cells && outcome.applied) AddToResult(outcome, *response().mutable_result(), cell_block());
+    if (returns_cells && outcome.applied) {
+      ReplyCells reply(cell_block());
+      AddToResult(outcome, *response().mutable_result(), reply);
+    }
     return {};
   }
 
@@ -48,10 +51,10 @@ class EndpointOperation final
  public:
   using OperationOn::OperationOn;
 
-  Status Proceed(IoMode mode) override {
+  Status Proceed(Stint& stint) override {
     BASALT_ASSIGN(const RegionPtr region, server().regions.Find(request().region().value()));
     *response().mutable_region() = request().region();
-    return writer_.CallEndpoint(region, request().call(), mode, *response().mutable_value());
+    return writer_.CallEndpoint(region, request().call(), stint, *response().mutable_value());
   }
 
   Receipts TakeReceipts() override { return std::move(writer_.receipts()); }

@@ -1,9 +1,14 @@
 #include "regionserver/dispatcher.h"
 
+#include <algorithm>
+#include <thread>
 #include <utility>
 
 namespace basalt::regionserver {
 namespace {
+
+// More would only take the processors from other calls.
+size_t CostlyThreads() { return std::max(std::thread::hardware_concurrency(), 4U); }
 
 // Counts a request that has to wait against the engine's memory budget.
 class MemoryCharge {
@@ -25,6 +30,23 @@ class MemoryCharge {
 
 }  // namespace
 
+Dispatcher::Dispatcher(storage::Engine& engine, size_t worker_threads,
+                       std::span<const std::unique_ptr<CommitQueue>> commits,
+                       std::function<bool()> holds_lease)
+    : engine_(engine),
+      commits_(commits),
+      holds_lease_(std::move(holds_lease)),
+      disk_lane_("rpc-worker", worker_threads),
+      long_lane_("rpc-long", worker_threads),
+      costly_lane_("rpc-costly", std::min(worker_threads, CostlyThreads())) {}
+
+// In the order in which calls move.
+void Dispatcher::Stop() {
+  disk_lane_.Stop();
+  long_lane_.Stop();
+  costly_lane_.Stop();
+}
+
 void Dispatcher::Run(std::unique_ptr<Operation> operation) {
   // If the regions are still ours now that the call has arrived, they hold every write that was acknowledged
   // before it was sent. So a pause after this check cannot make the answer stale.
@@ -33,9 +55,19 @@ void Dispatcher::Run(std::unique_ptr<Operation> operation) {
              {ErrorCode::kNotServingRegion, "this server has lost touch with ZooKeeper"});
     return;
   }
-  const Status outcome = operation->Proceed(IoMode::kNoWait);
-  if (WouldBlock(outcome)) {
-    MoveToWorker(std::move(operation));
+  RunIn(Lane::kLoop, std::move(operation));
+}
+
+void Dispatcher::RunIn(Lane lane, std::unique_ptr<Operation> operation) {
+  Status outcome;
+  Lane next_lane{};
+  {
+    Stint stint(operation->call(), lane);
+    outcome = operation->Proceed(stint);
+    next_lane = stint.next_lane();
+  }
+  if (WouldBlock(outcome) && next_lane > lane) {
+    MoveTo(next_lane, std::move(operation));
   } else {
     Conclude(std::move(operation), outcome);
   }
@@ -58,12 +90,16 @@ void Dispatcher::RunWrite(std::unique_ptr<Operation> operation) {
       });
 }
 
-void Dispatcher::MoveToWorker(std::unique_ptr<Operation> operation) {
+void Dispatcher::MoveTo(Lane lane, std::unique_ptr<Operation> operation) {
   MemoryCharge charge(engine_, operation->call());
-  workers_.Submit([this, charge = std::move(charge), operation = std::move(operation)]() mutable {
-    Status outcome = operation->call().CheckWanted();
-    if (outcome.ok()) outcome = operation->Proceed(IoMode::kMayWait);
-    Conclude(std::move(operation), outcome);
+  const void* const client = operation->call().client();
+  FairPool& pool = lane == Lane::kDisk ? disk_lane_ : (lane == Lane::kLong ? long_lane_ : costly_lane_);
+  pool.Submit(client, [this, lane, charge = std::move(charge), operation = std::move(operation)]() mutable {
+    if (const Status wanted = operation->call().CheckWanted(); wanted.ok()) {
+      RunIn(lane, std::move(operation));
+    } else {
+      Conclude(std::move(operation), wanted);
+    }
   });
 }
 

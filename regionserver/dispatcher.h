@@ -5,8 +5,8 @@
 #include <span>
 #include <utility>
 
-#include "common/thread_pool.h"
 #include "regionserver/commit_queue.h"
+#include "regionserver/lanes.h"
 #include "regionserver/operation.h"
 #include "storage/engine.h"
 
@@ -16,9 +16,11 @@ namespace basalt::regionserver {
 class Dispatcher {
  public:
   // There is one queue for each loop of the RPC server.
-  Dispatcher(storage::Engine& engine, ThreadPool& workers,
-             std::span<const std::unique_ptr<CommitQueue>> commits, std::function<bool()> holds_lease)
-      : engine_(engine), workers_(workers), commits_(commits), holds_lease_(std::move(holds_lease)) {}
+  Dispatcher(storage::Engine& engine, size_t worker_threads,
+             std::span<const std::unique_ptr<CommitQueue>> commits, std::function<bool()> holds_lease);
+
+  // Once the loops have stopped. Waits for the workers.
+  void Stop();
 
   // On the call's loop.
   void Run(std::unique_ptr<Operation> operation);
@@ -26,14 +28,17 @@ class Dispatcher {
   void RunWrite(std::unique_ptr<Operation> operation);
 
  private:
-  void MoveToWorker(std::unique_ptr<Operation> operation);
+  void RunIn(Lane lane, std::unique_ptr<Operation> operation);
+  void MoveTo(Lane lane, std::unique_ptr<Operation> operation);
   void Conclude(std::unique_ptr<Operation> operation, const Status& outcome);
   void AnswerWhenDurable(Commit commit);
 
   storage::Engine& engine_;
-  ThreadPool& workers_;
   std::span<const std::unique_ptr<CommitQueue>> commits_;
   const std::function<bool()> holds_lease_;
+  FairPool disk_lane_;
+  FairPool long_lane_;
+  FairPool costly_lane_;
 };
 
 }  // namespace basalt::regionserver

@@ -11,10 +11,16 @@
 namespace basalt::regionserver {
 namespace {
 
-// A few tens of milliseconds of work. The rest of a longer batch runs on a worker.
-constexpr int kMaxActionsOnLoop = 10'000;
-// For clients that cannot ask again for the rest. A frame holds less than 2 GiB.
-constexpr uint64_t kMaxResultBytesForOldClients = uint64_t{1} << 30;
+// A few tens of milliseconds of work. A longer atomic group runs on a worker.
+constexpr int kMaxAtomicActionsOnLoop = 10'000;
+constexpr int kActionsBetweenChecks = 8;
+// Each needs a result, however few bytes it came in.
+constexpr int64_t kMaxActions = 500'000;
+constexpr int64_t kUsualActions = 20'000;
+// As a message, as bytes, and in what the allocator keeps of both.
+constexpr int64_t kBytesOfFailure = 1000;
+// Later errors have their class and no text.
+constexpr size_t kMaxErrorTextBytes = 8 << 20;
 
 // HBase holds the puts and deletes of a plain group back until its next increment or append, or its end. So a
 // get sees all that came before such a point, and not what came after. Here every write is applied at once,
@@ -25,16 +31,17 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
       : OperationOn(server, std::move(multi)),
         writer_(server, call().request_cells(), request().nonce_group()) {}
 
-  Status Proceed(IoMode mode) override {
+  Status Proceed(Stint& stint) override {
+    BASALT_TRY(MakeRoom(stint));
     // The condition of a client before 2.4 stands outside its one group.
     const int groups = std::min(request().region_action_size(), request().has_condition() ? 1 : INT32_MAX);
     if (request().has_condition() && groups == 0) response().set_processed(true);
     for (; group_ < groups; ++group_) {
       if (response().region_action_result_size() == group_) response().add_region_action_result();
       pb::RegionActionResult& result = *response().mutable_region_action_result(group_);
-      const Status status = RunGroup(request().region_action(group_), mode, result);
-      if (mode == IoMode::kNoWait && WouldBlock(status)) return status;
-      if (!status.ok()) rpc::ToMessage(status, *result.mutable_exception());
+      const Status status = RunGroup(request().region_action(group_), stint, result);
+      if (WouldBlock(status)) return status;
+      if (!status.ok()) Report(status, *result.mutable_exception());
       due_to_gets_.Take(writer_.receipts());
       region_.reset();
       action_ = 0;
@@ -48,69 +55,93 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
   }
 
  private:
+  // Before any action, so that a refusal leaves nothing in doubt.
+  Status MakeRoom(Stint& stint) const {
+    int64_t actions = 0;
+    for (const pb::RegionAction& group : request().region_action())
+      actions += std::max(group.action_size(), 1);
+    if (actions <= kUsualActions || actions_begun_ > 0) return {};
+    if (actions <= kMaxActions) {
+      BASALT_TRY(stint.Require(Lane::kLong));
+      return stint.ReserveReply(actions * kBytesOfFailure);
+    }
+    return Error(ErrorCode::kInvalidArgument, "a batch may have {} actions for one server, not {}",
+                 kMaxActions, actions);
+  }
+
+  void Report(const Status& error, pb::NameBytesPair& message) {
+    error_text_bytes_ += error.message().size();
+    rpc::ToMessage(error_text_bytes_ <= kMaxErrorTextBytes ? error : Status(error.code(), ""), message);
+  }
+
   // An error is that of the whole group.
-  Status RunGroup(const pb::RegionAction& group, IoMode mode, pb::RegionActionResult& result) {
+  Status RunGroup(const pb::RegionAction& group, Stint& stint, pb::RegionActionResult& result) {
     if (region_ == nullptr) {
       Result<RegionPtr> region = server().regions.Find(group.region().value());
       if (!region.ok()) return Refuse(group, region.status());
       region_ = *std::move(region);
     }
     if (group.atomic() || group.has_condition() || request().has_condition())
-      return RunAtomicGroup(group, mode, result);
+      return RunAtomicGroup(group, stint, result);
 
     result.mutable_result_or_exception()->Reserve(group.action_size());
     for (; action_ < group.action_size(); ++action_) {
-      BASALT_TRY(SpendLoopTime(1, mode));
       const pb::Action& action = group.action(action_);
       pb::ResultOrException& entry = *result.add_result_or_exception();
-      const Status status = RunAction(action, mode, entry);
-      if (mode == IoMode::kNoWait && WouldBlock(status)) {
+      const Status status = RunAction(action, stint, entry);
+      if (WouldBlock(status)) {
         result.mutable_result_or_exception()->RemoveLast();
         return status;
       }
       if (!status.ok()) {
+        if (status.code() == ErrorCode::kCallQueueTooBig) abandoned_ = status;
         entry.Clear();
-        rpc::ToMessage(status, *entry.mutable_exception());
+        Report(status, *entry.mutable_exception());
       }
       entry.set_index(action.has_index() ? action.index() : action_);
     }
     return {};
   }
 
-  Status RunAction(const pb::Action& action, IoMode mode, pb::ResultOrException& entry) {
-    if (const uint64_t bytes = call().response_cells().size() + inline_bytes_; bytes > max_result_bytes_) {
+  Status RunAction(const pb::Action& action, Stint& stint, pb::ResultOrException& entry) {
+    if (Status pace = CheckPace(stint); !pace.ok()) {
+      if (!WouldBlock(pace)) writer_.Skip(action);
+      return pace;
+    }
+    if (const uint64_t bytes = reply_.bytes(); bytes > max_result_bytes_) {
       writer_.Skip(action);
       return Error(ErrorCode::kResultTooLarge, "the reply already holds {} bytes", bytes);
     }
     if (action.has_get()) {
-      BASALT_TRY(PublishWhatGetsMustSee(mode));
-      BASALT_TRY(RunGet(server().rows, *region_, action.get(), mode, *entry.mutable_result(), cell_block()));
+      BASALT_TRY(PublishWhatGetsMustSee(stint));
+      BASALT_TRY(RunGet(server().rows, *region_, action.get(), stint, *entry.mutable_result(), reply_));
     } else if (action.has_service_call()) {
-      BASALT_TRY(writer_.CallEndpoint(region_, action.service_call(), mode,
+      BASALT_TRY(writer_.CallEndpoint(region_, action.service_call(), stint,
                                       *entry.mutable_service_result()->mutable_value()));
     } else if (action.has_mutation()) {
-      const Result<storage::WriteOutcome> outcome = writer_.Apply(region_, action.mutation(), nullptr, mode);
+      const Result<storage::WriteOutcome> outcome = writer_.Apply(region_, action.mutation(), nullptr, stint);
       if (ReturnsCells(action.mutation())) due_to_gets_.Take(writer_.receipts());
       BASALT_TRY(outcome.status());
-      AddToResult(*outcome, *entry.mutable_result(), cell_block());
+      AddToResult(*outcome, *entry.mutable_result(), reply_);
     } else {
       return {ErrorCode::kInvalidArgument, "an action of the batch is empty"};
     }
-    if (entry.result().cell_size() > 0) inline_bytes_ += entry.ByteSizeLong();
     return {};
   }
 
-  Status PublishWhatGetsMustSee(IoMode mode) {
+  Status PublishWhatGetsMustSee(Stint& stint) {
     if (due_to_gets_.empty()) return {};
     if (storage::Log& log = server().engine.log(); !log.Reached(due_to_gets_.barrier())) {
-      BASALT_TRY(mode == IoMode::kNoWait ? NeedsWorker() : log.Wait(due_to_gets_.barrier()));
+      BASALT_TRY(stint.Require(Lane::kDisk));
+      BASALT_TRY(log.Wait(due_to_gets_.barrier()));
     }
     due_to_gets_.Publish();
     return {};
   }
 
-  Status RunAtomicGroup(const pb::RegionAction& group, IoMode mode, pb::RegionActionResult& result) {
-    BASALT_TRY(SpendLoopTime(group.action_size(), mode));
+  Status RunAtomicGroup(const pb::RegionAction& group, Stint& stint, pb::RegionActionResult& result) {
+    if (group.action_size() > kMaxAtomicActionsOnLoop) BASALT_TRY(stint.Require(Lane::kLong));
+    if (Status pace = CheckPace(stint); !pace.ok()) return WouldBlock(pace) ? pace : Refuse(group, pace);
     std::vector<const pb::MutationProto*> mutations;
     for (const pb::Action& action : group.action()) {
       if (action.has_get() || !action.has_mutation()) {
@@ -120,7 +151,7 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
     }
     const pb::Condition* condition = group.has_condition() ? &group.condition() : nullptr;
     if (request().has_condition()) condition = &request().condition();
-    BASALT_ASSIGN(const storage::WriteOutcome outcome, writer_.Apply(region_, mutations, condition, mode));
+    BASALT_ASSIGN(const storage::WriteOutcome outcome, writer_.Apply(region_, mutations, condition, stint));
 
     // Each kind of client fails unless it finds exactly the fields that HBase sets for it.
     if (!group.has_condition()) response().set_processed(outcome.applied);
@@ -130,7 +161,7 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
       entry.set_index(index);
       const bool takes_cells = index == 0 && !outcome.cells.empty() && !request().has_condition();
       if (takes_cells || condition == nullptr) entry.mutable_result();
-      if (takes_cells) AddToResult(outcome, *entry.mutable_result(), {});
+      if (ReplyCells in_message({}); takes_cells) AddToResult(outcome, *entry.mutable_result(), in_message);
     }
     return {};
   }
@@ -140,17 +171,24 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
     return error;
   }
 
-  Status SpendLoopTime(int actions, IoMode mode) {
-    actions_begun_ += actions;
-    return mode == IoMode::kNoWait && actions_begun_ > kMaxActionsOnLoop ? NeedsWorker() : Status();
+  // Once nobody wants the call, or its reply has found no memory, the rest of its actions fail.
+  Status CheckPace(Stint& stint) {
+    BASALT_TRY(abandoned_);
+    if (++actions_begun_ % kActionsBetweenChecks != 0) return {};
+    Status pace = stint.CheckPace();
+    if (!WouldBlock(pace)) abandoned_ = pace;
+    return pace;
   }
 
   Writer writer_;
   Receipts due_to_gets_;
-  const uint64_t max_result_bytes_ =
-      call().ClientIsAtLeast(1, 2) ? server().options.max_result_bytes : kMaxResultBytesForOldClients;
-  uint64_t inline_bytes_ = 0;
+  ReplyCells reply_{cell_block()};
+  // An older client does not ask again at once for the rest, so its reply is cut as late as may be.
+  const uint64_t max_result_bytes_ = std::min<uint64_t>(
+      server().options.max_result_bytes, call().ClientIsAtLeast(1, 2) ? call().FairReplyBytes() : UINT64_MAX);
+  size_t error_text_bytes_ = 0;
   int64_t actions_begun_ = 0;
+  Status abandoned_;
 
   // Where to go on.
   int group_ = 0;

@@ -26,6 +26,9 @@ Result<RegionPtr> OnlineRegions::Find(std::string_view name) const {
     if (found != by_encoded_name_.end()) return found->second;
     if (const auto fault = faults_.find(std::string(encoded)); fault != faults_.end()) return fault->second;
   }
+  // Longer than the name of any region.
+  constexpr size_t kShownBytes = 64 << 10;
+  name = name.substr(0, kShownBytes);
   if (NamesReplica(name)) {
     return Error(ErrorCode::kUnsupported, "Basalt does not support region replicas, such as {}",
                  ToPrintable(name));

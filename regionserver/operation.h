@@ -4,12 +4,12 @@
 
 #include "basalt/status.h"
 #include "common/clock.h"
-#include "filesystem/file_system.h"
 #include "regionserver/online_regions.h"
 #include "regionserver/receipts.h"
 #include "regionserver/region_server_options.h"
 #include "regionserver/row_meter.h"
 #include "regionserver/scanner_leases.h"
+#include "regionserver/stint.h"
 #include "rpc/server_call.h"
 #include "storage/engine.h"
 
@@ -30,8 +30,8 @@ class Operation {
  public:
   virtual ~Operation() = default;
 
-  // Fills in the response. With kNoWait it may stop with kWouldBlock, and is then called once more.
-  virtual Status Proceed(IoMode mode) = 0;
+  // Fills in the response. It may stop with kWouldBlock, and is then called again in a later lane.
+  virtual Status Proceed(Stint& stint) = 0;
   virtual rpc::ServerCall& call() = 0;
   // What must be durable before the call is answered, however it ended.
   virtual Receipts TakeReceipts() { return {}; }
@@ -55,8 +55,5 @@ class OperationOn : public Operation {
   const ServerState& server_;
   Call call_;
 };
-
-inline Status NeedsWorker() { return {ErrorCode::kWouldBlock, "this is no work for an event loop"}; }
-inline bool WouldBlock(const Status& status) { return status.code() == ErrorCode::kWouldBlock; }
 
 }  // namespace basalt::regionserver

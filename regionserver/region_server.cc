@@ -102,20 +102,21 @@ class LocalRegionServer final : public RegionServer {
         options_(std::move(options)),
         commits_(std::move(commits)),
         engine_(std::move(engine)),
-        scanners_(clock, *engine_, options_.scanner_lease, options_.max_open_scanners),
+        scanners_(clock, *engine_, options_),
         rows_(clock),
         state_{options_, clock, *engine_, regions_, scanners_, rows_},
-        workers_("rpc-worker", options_.worker_threads),
-        dispatcher_(*engine_, workers_, commits_, options_.holds_lease) {
+        admin_workers_("rpc-admin", options_.worker_threads),
+        dispatcher_(*engine_, options_.worker_threads, commits_, options_.holds_lease) {
     RegisterClientService(server, state_, dispatcher_);
-    RegisterAdminService(server, state_, workers_);
+    RegisterAdminService(server, state_, admin_workers_);
     server.meter().SetDescriber([this](const rpc::Message& request) { return SubjectOf(request, regions_); });
     server.loop(0).Post([this] { SweepLeases(); });
   }
 
   ~LocalRegionServer() override {
     server_.Stop();
-    workers_.Stop();
+    admin_workers_.Stop();
+    dispatcher_.Stop();
     // Commits hold regions, which must go before the engine; the queues must outlast its log.
     for (const auto& queue : commits_) queue->Clear();
   }
@@ -230,7 +231,7 @@ class LocalRegionServer final : public RegionServer {
   ScannerLeases scanners_;
   RowMeter rows_;
   const ServerState state_;
-  ThreadPool workers_;
+  ThreadPool admin_workers_;
   Dispatcher dispatcher_;
 };
 

@@ -23,23 +23,30 @@ using storage::ScanStop;
 constexpr uint64_t kMaxRowsOnLoop = 256;
 // However little time a call has left, it should get somewhere.
 constexpr std::chrono::milliseconds kShortestScanTime{10};
+// After this it makes way for other scans, and goes on only if its client still asks.
+constexpr std::chrono::seconds kLongestScanTime{1};
+// A scanner keeps its query as values, and once more in its filter.
+constexpr size_t kCopiesOfQuery = 2;
+constexpr size_t kBytesOfColumn = 96;
 
 // Java's signed numbers travel as unsigned ones.
 uint64_t PositiveOrZero(uint32_t java_int) { return std::max(static_cast<int32_t>(java_int), 0); }
 
 class ScanSink final : public storage::RowSink {
  public:
-  ScanSink(pb::ScanResponse& response, rpc::ReplyBlock block, RowMeter::Lane& meter, const TableName& table)
-      : response_(response), block_(block), meter_(meter), table_(table) {}
+  ScanSink(pb::ScanResponse& response, rpc::ReplyBlock block, Stint& stint, RowMeter::Lane& meter,
+           const TableName& table)
+      : response_(response), reply_(block), stint_(stint), meter_(meter), table_(table) {}
 
   void Add(std::span<const CellView> cells, bool more_in_row) override {
-    if (block_.bytes != nullptr) {
-      rpc::AppendToCellBlock(cells, *block_.bytes, block_.with_tags);
+    if (!status_.ok()) return;
+    if (reply_.block().bytes != nullptr) {
+      status_ = reply_.AddToBlock(cells, stint_);
       response_.add_cells_per_result(cells.size());
       response_.add_partial_flag_per_result(more_in_row);
     } else {
       pb::Result& result = *response_.add_results();
-      rpc::AddToResult(cells, result, {});
+      status_ = reply_.Add(cells, stint_, result);
       result.set_partial(more_in_row);
     }
     ++results_;
@@ -53,19 +60,23 @@ class ScanSink final : public storage::RowSink {
   void FinishRow() {
     if (!std::exchange(within_row_, false)) return;
     ++finished_rows_;
-    if (block_.bytes != nullptr) {
+    if (reply_.block().bytes != nullptr) {
       response_.set_partial_flag_per_result(results_ - 1, false);
     } else {
       response_.mutable_results(results_ - 1)->set_partial(false);
     }
   }
 
+  // After an error, rows are missing.
+  const Status& status() const { return status_; }
   bool empty() const { return results_ == 0; }
   uint64_t finished_rows() const { return finished_rows_; }
 
  private:
   pb::ScanResponse& response_;
-  rpc::ReplyBlock block_;
+  ReplyCells reply_;
+  Stint& stint_;
+  Status status_;
   RowMeter::Lane& meter_;
   const TableName& table_;
   int results_ = 0;
@@ -87,30 +98,36 @@ class ScanOperation final : public OperationOn<pb::ScanRequest, pb::ScanResponse
     if (borrowed_ != nullptr) server().scanners.Forget(id_);
   }
 
-  Status Proceed(IoMode mode) override {
-    if (request().has_scanner_id()) return mode == IoMode::kNoWait ? Resume() : Continue();
-    if (request().has_scan()) return Open(mode);
+  Status Proceed(Stint& stint) override {
+    if (request().has_scanner_id()) return borrowed_ == nullptr ? Resume(stint) : Continue(stint);
+    if (request().has_scan()) return Open(stint);
     return {ErrorCode::kInvalidArgument, "a scan call needs a scan or a scanner id"};
   }
 
  private:
-  Status Open(IoMode mode) {
+  Status Open(Stint& stint) {
     const pb::Scan& scan = request().scan();
-    if (mode == IoMode::kNoWait && std::min(ResultsWanted(), RowsWanted()) > kMaxRowsOnLoop)
-      return NeedsWorker();
+    BASALT_TRY(CheckMayDecode(scan, stint));
+    const bool is_short = std::min(ResultsWanted(), RowsWanted()) <= kMaxRowsOnLoop;
+    if (!is_short && !scan.has_filter()) BASALT_TRY(stint.Require(Lane::kLong));
     auto session = std::make_unique<ScanSession>();
     BASALT_ASSIGN(session->region, server().regions.Find(request().region().value()));
     BASALT_ASSIGN(ScanQuery query, rpc::FromMessage(scan));
-    BASALT_TRY(CheckFilterMayRun(query.selection.filter.get(), mode));
+    session->lane = IsCostly(query.selection.filter.get()) ? Lane::kCostly : Lane::kLong;
+    if (!is_short || session->lane == Lane::kCostly) BASALT_TRY(stint.Require(session->lane));
+    session->query_bytes = kCopiesOfQuery * call().request_bytes();
+    for (const auto& [family, qualifiers] : query.selection.columns)
+      session->query_bytes += kBytesOfColumn * qualifiers.size();
     const auto read_point = scan.mvcc_read_point() > 0 ? std::optional(scan.mvcc_read_point()) : std::nullopt;
     BASALT_ASSIGN(session->scanner, session->region->Scan(std::move(query), read_point));
     session->max_bytes = server().options.max_result_bytes;
     if (scan.max_result_size() > 0) session->max_bytes = std::min(session->max_bytes, scan.max_result_size());
     session->needs_cursor = scan.need_cursor_result();
 
-    if (Status read = Read(*session, mode); !read.ok()) {
-      response().Clear();
-      call().response_cells().Truncate(0);
+    if (Status read = Read(*session, stint); !read.ok()) {
+      call().DiscardReply();
+      // Even a scan for few rows may search long.
+      if (WouldBlock(read)) BASALT_TRY(stint.Require(Lane::kLong));
       return read;
     }
     id_ = server().scanners.NewId();
@@ -123,7 +140,7 @@ class ScanOperation final : public OperationOn<pb::ScanRequest, pb::ScanResponse
   }
 
   // On the loop, so that the calls of one scan are counted in the order in which they came.
-  Status Resume() {
+  Status Resume(Stint& stint) {
     ScannerLeases& scanners = server().scanners;
     id_ = request().scanner_id();
     response().set_scanner_id(id_);
@@ -136,12 +153,12 @@ class ScanOperation final : public OperationOn<pb::ScanRequest, pb::ScanResponse
       return scanners.Close(id_, number);
     }
     BASALT_ASSIGN(borrowed_, scanners.Borrow(id_, number));
-    return borrowed_ == nullptr ? Status() : NeedsWorker();
+    return borrowed_ == nullptr ? Status() : stint.Require(borrowed_->lane);
   }
 
-  Status Continue() {
+  Status Continue(Stint& stint) {
     call().SetSubject(SubjectOf(*borrowed_->region));
-    if (const Status read = Read(*borrowed_, IoMode::kMayWait); !read.ok()) return ForBrokenScanner(read);
+    if (const Status read = Read(*borrowed_, stint); !read.ok()) return ForBrokenScanner(read);
     if (IsOver()) {
       server().scanners.End(id_);
       borrowed_.reset();
@@ -159,17 +176,20 @@ class ScanOperation final : public OperationOn<pb::ScanRequest, pb::ScanResponse
             error.message()};
   }
 
-  Status Read(ScanSession& session, IoMode mode) {
+  Status Read(ScanSession& session, Stint& stint) {
     pb::ScanResponse& reply = response();
     reply.set_more_results(true);
     reply.set_more_results_in_region(true);
     if (ResultsWanted() == 0) return {};
 
     // The replies of one scan are about the same size, so that the block rarely has to grow and be copied.
-    call().response_cells().Reserve(session.last_reply_bytes + (session.last_reply_bytes / 8));
+    const ScanLimits limits = LimitsFor(session);
+    const size_t likely_bytes = std::min<size_t>(session.last_reply_bytes, limits.max_bytes);
+    call().response_cells().Reserve(likely_bytes + (likely_bytes / 8));
     RowMeter::Lane& meter = server().rows.lane();
-    ScanSink sink(reply, cell_block(), meter, session.region->info().table);
-    BASALT_ASSIGN(const ScanProgress progress, session.scanner->Next(LimitsFor(session), mode, sink));
+    ScanSink sink(reply, cell_block(), stint, meter, session.region->info().table);
+    BASALT_ASSIGN(const ScanProgress progress, session.scanner->Next(limits, stint.io_mode(), sink));
+    BASALT_TRY(sink.status());
     session.last_reply_bytes = call().response_cells().size();
 
     const bool region_done = progress.stop == ScanStop::kEnd || progress.stop == ScanStop::kFilterDone;
@@ -194,15 +214,17 @@ class ScanOperation final : public OperationOn<pb::ScanRequest, pb::ScanResponse
   }
 
   ScanLimits LimitsFor(const ScanSession& session) {
-    ScanLimits limits{
-        .max_results = ResultsWanted(), .max_rows = RowsWanted(), .max_bytes = session.max_bytes};
+    ScanLimits limits{.max_results = ResultsWanted(),
+                      .max_rows = RowsWanted(),
+                      .max_bytes = std::min<uint64_t>(session.max_bytes, call().FairReplyBytes())};
     limits.cut_rows_by_size = request().client_handles_partials();
     limits.cut_rows_by_time = request().client_handles_partials() && request().client_handles_heartbeats();
     if (limits.cut_rows_by_time) {
       const Instant now = server().clock.Steady();
       const Instant latest =
           std::min(now + server().options.scanner_lease, call().deadline().value_or(Instant::max()));
-      limits.deadline = now + std::max<Instant::duration>((latest - now) / 2, kShortestScanTime);
+      limits.deadline =
+          now + std::clamp<Instant::duration>((latest - now) / 2, kShortestScanTime, kLongestScanTime);
     }
     return limits;
   }

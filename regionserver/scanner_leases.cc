@@ -1,5 +1,6 @@
 #include "regionserver/scanner_leases.h"
 
+#include <algorithm>
 #include <random>
 #include <utility>
 #include <vector>
@@ -11,6 +12,11 @@ namespace {
 
 // A call on a scan that is no longer remembered only makes its client open it again, or is a late close.
 constexpr size_t kMaxRememberedEnds = 16384;
+// What a scanner takes beyond the parts that are counted.
+constexpr size_t kOverheadBytes = 1 << 10;
+// A scanner that was used more recently is not closed for the sake of another.
+constexpr std::chrono::seconds kShortestIdleTime{1};
+constexpr std::chrono::milliseconds kTimeBetweenSearches{100};
 
 ScannerId FirstId() {
   std::random_device random;
@@ -28,22 +34,62 @@ Status OutOfOrder(ScannerId id, uint64_t expected, uint64_t actual) {
 // Below, sessions are moved to variables that outlive the lock: destroying one may close files.
 
 ScannerLeases::ScannerLeases(const Clock& clock, const storage::Engine& engine,
-                             std::chrono::milliseconds lease, size_t max_open)
-    : clock_(clock), engine_(engine), lease_(lease), max_open_(max_open), next_id_(FirstId()) {}
+                             const RegionServerOptions& options)
+    : clock_(clock),
+      engine_(engine),
+      lease_(options.scanner_lease),
+      max_open_(options.max_open_scanners),
+      max_bytes_(options.max_scanner_bytes),
+      next_id_(FirstId()) {}
 
 ScannerId ScannerLeases::NewId() { return next_id_++; }
 
 Status ScannerLeases::Add(ScannerId id, std::unique_ptr<ScanSession> session) {
   if (engine_.ScannersHoldTooMuch()) Sweep();
+  Sessions released;
   const MutexLock lock(mutex_);
+  CloseIdlest(released);
+  if (held_bytes_ > max_bytes_) {
+    return Error(ErrorCode::kCallQueueTooBig, "the scanners that are in use hold {} MiB, which is the limit",
+                 max_bytes_ >> 20);
+  }
   if (open_.size() >= max_open_) {
     return Error(ErrorCode::kCallQueueTooBig, "this server has {} scanners open, which is its limit",
                  open_.size());
   }
   const storage::Region* const region = session->region.get();
-  open_.emplace(id,
-                Lease{.session = std::move(session), .region = region, .expiry = clock_.Steady() + lease_});
+  Lease lease{.session = std::move(session), .region = region, .expiry = clock_.Steady() + lease_};
+  Weigh(lease);
+  open_.emplace(id, std::move(lease));
   return {};
+}
+
+void ScannerLeases::Weigh(Lease& lease) {
+  const ScanSession* const session = lease.session.get();
+  held_bytes_ -= lease.held_bytes;
+  lease.held_bytes =
+      session == nullptr ? 0 : kOverheadBytes + session->query_bytes + session->scanner->HeldBytes();
+  held_bytes_ += lease.held_bytes;
+}
+
+// It frees a quarter of the limit, so that it is seldom needed.
+void ScannerLeases::CloseIdlest(Sessions& released) {
+  if (held_bytes_ <= max_bytes_) return;
+  const Instant now = clock_.Steady();
+  if (now < next_search_for_idle_) return;
+  next_search_for_idle_ = now + kTimeBetweenSearches;
+  std::vector<std::pair<Instant, ScannerId>> idle;
+  for (const auto& [id, lease] : open_) {
+    if (lease.session != nullptr && lease.expiry - lease_ + kShortestIdleTime <= now)
+      idle.emplace_back(lease.expiry, id);
+  }
+  std::ranges::sort(idle);
+  for (const auto& [expiry, id] : idle) {
+    if (held_bytes_ <= max_bytes_ - (max_bytes_ / 4)) break;
+    Lease lease = std::move(open_.extract(id).mapped());
+    held_bytes_ -= lease.held_bytes;
+    released.push_back(std::move(lease.session));
+  }
 }
 
 Result<ScannerLeases::Lease*> ScannerLeases::CountCall(ScannerId id, std::optional<uint64_t> call_number) {
@@ -101,12 +147,14 @@ void ScannerLeases::Return(ScannerId id, std::unique_ptr<ScanSession> session) {
   lease.borrowed = false;
   lease.expiry = clock_.Steady() + lease_;
   if (lease.region != nullptr) lease.session = std::move(session);
+  Weigh(lease);
 }
 
 void ScannerLeases::End(ScannerId id) {
   Lease lease;
   const MutexLock lock(mutex_);
   if (auto open = open_.extract(id)) lease = std::move(open.mapped());
+  held_bytes_ -= lease.held_bytes;
   if (!ended_.emplace(id, Ended{lease.next_call, clock_.Steady() + lease_}).second) return;
   order_of_ending_.push_back(id);
   if (order_of_ending_.size() > kMaxRememberedEnds) {
@@ -117,22 +165,23 @@ void ScannerLeases::End(ScannerId id) {
 
 void ScannerLeases::Forget(ScannerId id) {
   const MutexLock lock(mutex_);
-  open_.erase(id);
+  if (const auto open = open_.extract(id)) held_bytes_ -= open.mapped().held_bytes;
 }
 
 void ScannerLeases::ReleaseRegion(const storage::Region& region) {
-  std::vector<std::unique_ptr<ScanSession>> released;
+  Sessions released;
   const MutexLock lock(mutex_);
   for (auto& [id, lease] : open_) {
     if (lease.region != &region) continue;
     lease.region = nullptr;
     released.push_back(std::move(lease.session));
+    Weigh(lease);
   }
 }
 
 void ScannerLeases::Sweep() {
   const bool needs_memory = engine_.ScannersHoldTooMuch();
-  std::vector<std::unique_ptr<ScanSession>> released;
+  Sessions released;
   const MutexLock lock(mutex_);
   const Instant now = clock_.Steady();
   absl::erase_if(open_, [&](auto& entry) {
@@ -141,8 +190,10 @@ void ScannerLeases::Sweep() {
         needs_memory && lease.session != nullptr && lease.session->scanner->HoldsFlushedMemory();
     if (lease.borrowed || (now < lease.expiry && !frees_memory)) return false;
     released.push_back(std::move(lease.session));
+    held_bytes_ -= lease.held_bytes;
     return true;
   });
+  CloseIdlest(released);
 }
 
 }  // namespace basalt::regionserver

@@ -8,11 +8,14 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "basalt/status.h"
 #include "common/clock.h"
 #include "common/mutex.h"
+#include "regionserver/lanes.h"
 #include "regionserver/online_regions.h"
+#include "regionserver/region_server_options.h"
 #include "storage/engine.h"
 #include "storage/scanner.h"
 
@@ -26,14 +29,15 @@ struct ScanSession {
   std::unique_ptr<storage::Scanner> scanner;
   uint64_t max_bytes = 0;
   bool needs_cursor = false;
+  Lane lane = Lane::kLong;
+  size_t query_bytes = 0;
   size_t last_reply_bytes = 0;
 };
 
 // The scanners that clients have open, and those that ended a short while ago. Thread-safe.
 class ScannerLeases {
  public:
-  ScannerLeases(const Clock& clock, const storage::Engine& engine, std::chrono::milliseconds lease,
-                size_t max_open);
+  ScannerLeases(const Clock& clock, const storage::Engine& engine, const RegionServerOptions& options);
 
   // Ids are unlikely to match those of an earlier run.
   ScannerId NewId();
@@ -62,6 +66,7 @@ class ScannerLeases {
   struct Lease {
     std::unique_ptr<ScanSession> session;     // Null while it is borrowed, or once its region has closed.
     const storage::Region* region = nullptr;  // Null once it has closed.
+    size_t held_bytes = 0;
     bool borrowed = false;
     uint64_t next_call = 0;
     Instant expiry;
@@ -72,6 +77,10 @@ class ScannerLeases {
     Instant expiry;
   };
 
+  using Sessions = std::vector<std::unique_ptr<ScanSession>>;
+
+  void Weigh(Lease& lease) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void CloseIdlest(Sessions& released) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // Null if the scan has ended.
   Result<Lease*> CountCall(ScannerId id, std::optional<uint64_t> call_number)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -80,10 +89,13 @@ class ScannerLeases {
   const storage::Engine& engine_;
   const std::chrono::milliseconds lease_;
   const size_t max_open_;
+  const size_t max_bytes_;
   std::atomic<ScannerId> next_id_;
 
   Mutex mutex_;
   absl::flat_hash_map<ScannerId, Lease> open_ ABSL_GUARDED_BY(mutex_);
+  size_t held_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  Instant next_search_for_idle_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<ScannerId, Ended> ended_ ABSL_GUARDED_BY(mutex_);
   std::deque<ScannerId> order_of_ending_ ABSL_GUARDED_BY(mutex_);
 };

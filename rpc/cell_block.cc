@@ -61,11 +61,19 @@ Status ParseCell(std::string_view bytes, CellView& cell) {
 
 }  // namespace
 
-void AppendToCellBlock(std::span<const CellView> cells, ByteBuffer& block, bool with_tags) {
+size_t CellBlockBytes(std::span<const CellView> cells, bool with_tags) {
   size_t total = with_tags ? cells.size() * kTtlTagBytes : 0;
   for (const CellView& cell : cells)
     total += sizeof(uint32_t) + kLengthsBytes + KeyBytes(cell) + cell.value.size();
-  char* to = block.Reserve(total);
+  return total;
+}
+
+void AppendToCellBlock(std::span<const CellView> cells, ByteBuffer& block, bool with_tags) {
+  AppendToCellBlock(cells, CellBlockBytes(cells, with_tags), block, with_tags);
+}
+
+void AppendToCellBlock(std::span<const CellView> cells, size_t bytes, ByteBuffer& block, bool with_tags) {
+  char* to = block.Reserve(bytes);
   for (const CellView& cell : cells) {
     const size_t key_bytes = KeyBytes(cell);
     const size_t tag_bytes = with_tags && cell.ttl_ms != kNoTtl ? kTtlTagBytes : 0;

@@ -21,6 +21,9 @@ inline constexpr std::string_view kKeyValueCodecWithTags =
 
 // Rows hold at most 32,767 bytes and families at most 127; the caller has checked that.
 void AppendToCellBlock(std::span<const CellView> cells, ByteBuffer& block, bool with_tags = false);
+// The same in two steps, for those who must know the size first. It may be a little less.
+size_t CellBlockBytes(std::span<const CellView> cells, bool with_tags);
+void AppendToCellBlock(std::span<const CellView> cells, size_t bytes, ByteBuffer& block, bool with_tags);
 
 // Where the cells of a reply go.
 struct ReplyBlock {

@@ -31,6 +31,15 @@ constexpr uint32_t kLargestInt = std::numeric_limits<int32_t>::max();
 constexpr std::array kMarkerTypes = {CellType::kDeleteVersion, CellType::kDeleteColumn,
                                      CellType::kDeleteFamily, CellType::kDeleteFamilyVersion};
 
+// A key of meta, or a scan's bound, may be a little longer than a row key; the engine has the exact rule.
+// This keeps a huge name from being copied, and quoted in errors.
+Status CheckLength(std::string_view what, std::string_view name) {
+  constexpr size_t kSlackBytes = 1 << 10;
+  if (name.size() <= kMaxRowBytes + kSlackBytes) return {};
+  return Error(ErrorCode::kInvalidArgument, "{} of {} bytes is too long; no key may have more than {}", what,
+               name.size(), kMaxRowBytes);
+}
+
 // HBase ignores attributes that nothing reads, and so does Basalt; but on a write these ask for
 // protection. On a read they only claim a right, which no cell here needs.
 Status RefuseSecurityAttributes(const AttributeList& attributes) {
@@ -80,6 +89,7 @@ void WriteTimeRange(const TimeRange& range, pb::TimeRange& message) {
 template <typename Read>
 Status ReadSelection(const Read& message, Selection& selection) {
   for (const pb::Column& column : message.column()) {
+    BASALT_TRY(CheckLength("a family's name", column.family()));
     auto& qualifiers = selection.columns[column.family()];
     if (column.qualifier().empty()) qualifiers.clear();
     qualifiers.insert(column.qualifier().begin(), column.qualifier().end());
@@ -152,6 +162,7 @@ Status ReadCells(const pb::MutationProto& message, CellBlockReader& block, Mutat
   if (message.associated_cell_count() > 0) {
     BASALT_TRY(block.Read(message.associated_cell_count(), cells));
     if (!message.has_row()) mutation.row = cells.front().row;
+    BASALT_TRY(CheckLength("a row key", mutation.row));
     for (const CellView& cell : cells) {
       if (cell.row == mutation.row) continue;
       return Error(ErrorCode::kInvalidArgument, "a mutation of row '{}' holds a cell of row '{}'",
@@ -159,7 +170,9 @@ Status ReadCells(const pb::MutationProto& message, CellBlockReader& block, Mutat
     }
     return {};
   }
+  BASALT_TRY(CheckLength("a row key", mutation.row));
   for (const auto& column : message.column_value()) {
+    BASALT_TRY(CheckLength("a family's name", column.family()));
     for (const QualifierValue& value : column.qualifier_value()) {
       BASALT_TRY(ReadInlineCell(mutation, value, cells.emplace_back(CellView{.family = column.family()})));
     }
@@ -210,6 +223,7 @@ Result<Selection> FromMessage(const pb::Get& message) {
   if (message.max_versions() == 0 || message.max_versions() > kLargestInt) {
     return Status(ErrorCode::kInvalidArgument, "the number of versions to get must be positive");
   }
+  BASALT_TRY(CheckLength("a row key", message.row()));
   Selection selection;
   BASALT_TRY(ReadSelection(message, selection));
   return selection;
@@ -221,6 +235,8 @@ void ToMessage(std::string_view row, const Selection& selection, pb::Get& messag
 }
 
 Result<ScanQuery> FromMessage(const pb::Scan& message) {
+  BASALT_TRY(CheckLength("a start row", message.start_row()));
+  BASALT_TRY(CheckLength("a stop row", message.stop_row()));
   ScanQuery query{message.start_row(), message.stop_row(), message.include_start_row(),
                   message.include_stop_row()};
   // Clients from before these flags ask for one row by giving it as both bounds.
@@ -289,6 +305,8 @@ void ToMessage(const Mutation& mutation, pb::MutationProto& message, ByteBuffer*
 }
 
 Result<Condition> FromMessage(const pb::Condition& message) {
+  BASALT_TRY(CheckLength("a row key", message.row()));
+  BASALT_TRY(CheckLength("a family's name", message.family()));
   Condition condition{message.row()};
   BASALT_ASSIGN(condition.time_range, ReadTimeRange(message.time_range()));
   if (message.has_filter()) {

@@ -9,6 +9,9 @@
 namespace basalt::rpc {
 namespace {
 
+constexpr std::chrono::milliseconds kLongTurn{50};
+constexpr int kTurnsPerPause = 16;
+
 thread_local const EventLoop::Reactor* current_reactor = nullptr;
 
 }  // namespace
@@ -41,6 +44,7 @@ void EventLoop::Reactor::AbortEverything() {
   for (const auto& resource : std::exchange(resources_, {})) resource->Abort();
   // Moved out first, because a task's destructor may cancel another timer.
   const auto timers = std::exchange(timers_, {});
+  const auto in_turn = std::exchange(in_turn_, {});
   keep_running_.reset();
 }
 
@@ -71,6 +75,28 @@ bool EventLoop::Post(Task task) {
 bool EventLoop::IsCurrentThread() const { return current_reactor == reactor_.get(); }
 
 void EventLoop::Defer(Task task) { reactor_->deferred_.push_back(std::move(task)); }
+
+void EventLoop::RunInTurn(Task task) {
+  reactor_->in_turn_.push_back(std::move(task));
+  if (reactor_->in_turn_.size() == 1) asio::post(reactor_->context_, [this] { RunNextInTurn(); });
+}
+
+void EventLoop::RunNextInTurn() {
+  std::deque<Task>& tasks = reactor_->in_turn_;
+  if (tasks.empty()) return;
+  const auto start = std::chrono::steady_clock::now();
+  tasks.front()();
+  tasks.pop_front();
+  if (tasks.empty()) return;
+  // To connect and call takes several rounds of the loop, which should not each wait for a long task.
+  const auto took = std::chrono::steady_clock::now() - start;
+  if (took > kLongTurn) {
+    RunAfter(std::chrono::ceil<std::chrono::microseconds>(took / kTurnsPerPause),
+             [this] { RunNextInTurn(); });
+  } else {
+    asio::post(reactor_->context_, [this] { RunNextInTurn(); });
+  }
+}
 
 EventLoop::TimerId EventLoop::RunAfter(std::chrono::microseconds delay, Task task) {
   Reactor& reactor = *reactor_;

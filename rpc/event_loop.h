@@ -32,6 +32,9 @@ class EventLoop {
   // Runs the task as soon as the current event has been handled, at the cost of no system call. One read may
   // bring many calls; this is how they come to share one write.
   void Defer(Task task);
+  // For work that keeps the loop busy. Such tasks run in order, and the loop serves all else between two of
+  // them; so however many there are, a small call waits for one.
+  void RunInTurn(Task task);
   TimerId RunAfter(std::chrono::microseconds delay, Task task);
   // A timer that has run is fine.
   void Cancel(TimerId timer);
@@ -40,6 +43,8 @@ class EventLoop {
   Reactor& reactor() { return *reactor_; }
 
  private:
+  void RunNextInTurn();
+
   std::unique_ptr<Reactor> reactor_;
 };
 

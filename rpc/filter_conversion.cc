@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "basalt/bytes.h"
+#include "common/coding.h"
 #include "common/errors.h"
 #include "rpc/proto/filter.pb.h"
 
@@ -35,9 +36,41 @@ Status UnknownClass(std::string_view kind, std::string_view java_name) {
                ToPrintable(java_name.substr(0, 200)), kind);
 }
 
+constexpr size_t kMaxFilterBytes = 16 << 20;
+// Fields of all its messages together. Each takes up to a few hundred bytes once it is decoded.
+constexpr size_t kMaxFilterParts = 250'000;
+
+// Where the reading of one filter stands.
+struct Reading {
+  int depth;
+  size_t& parts;
+
+  Reading Inside() const { return {depth + 1, parts}; }
+};
+
+// Filters repeat only the fields of their outermost message, so those tell its decoded size.
+size_t CountFields(std::string_view message) {
+  enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kSized = 2, kFixed32 = 5 };
+  size_t count = 0;
+  for (ByteReader reader(message); reader.ok() && !reader.empty(); ++count) {
+    switch (reader.Varint() & 7) {
+      case kVarint: reader.Varint(); break;
+      case kFixed64: reader.Bytes(sizeof(uint64_t)); break;
+      case kSized: reader.Sized(); break;
+      case kFixed32: reader.Bytes(sizeof(uint32_t)); break;
+      default: break;
+    }
+  }
+  return count;
+}
+
 // Frees the bytes, so that nested filters are not held once for each level.
 template <typename Message>
-Status Parse(std::string& bytes, Message& message) {
+Status Parse(std::string& bytes, Message& message, Reading reading) {
+  // Timestamps are packed into one field; one of today takes six bytes.
+  reading.parts += std::is_same_v<Message, pb::TimestampsFilter> ? bytes.size() / 6 : CountFields(bytes);
+  if (reading.parts > kMaxFilterParts)
+    return Error(ErrorCode::kInvalidArgument, "the filter has more than {} parts", kMaxFilterParts);
   const std::string taken = std::move(bytes);
   if (message.ParsePartialFromString(taken) && message.IsInitialized()) return {};
   return Error(ErrorCode::kInvalidArgument, "its message is damaged or incomplete");
@@ -69,7 +102,7 @@ auto& OnlyField(auto& value) {
   return field;
 }
 
-Result<Filter> ReadFilter(pb::Filter& message, int depth);
+Result<Filter> ReadFilter(pb::Filter& message, Reading reading);
 
 pb::ByteArrayComparable Write(const Empty auto& /*value*/) { return {}; }
 Status Read(const pb::ByteArrayComparable& /*message*/, Empty auto& /*value*/) { return {}; }
@@ -341,16 +374,16 @@ pb::FilterList Write(const FilterList& list) {
 }
 
 template <typename T, typename Any>
-Result<Any> ReadKind(std::string_view name, std::string& bytes, [[maybe_unused]] int depth) {
+Result<Any> ReadKind(std::string_view name, std::string& bytes, Reading reading) {
   decltype(Write(std::declval<const T&>())) message;
-  BASALT_TRY(Parse(bytes, message), name);
+  BASALT_TRY(Parse(bytes, message, reading), name);
   if constexpr (Wrapping<T>) {
-    BASALT_ASSIGN(Filter inner, ReadFilter(*message.mutable_filter(), depth + 1));
+    BASALT_ASSIGN(Filter inner, ReadFilter(*message.mutable_filter(), reading.Inside()));
     return T{std::move(inner)};
   } else if constexpr (std::is_same_v<T, FilterList>) {
     FilterList list{static_cast<FilterList::Operator>(message.op())};
     for (pb::Filter& member : *message.mutable_filters()) {
-      BASALT_ASSIGN(Filter inner, ReadFilter(member, depth + 1));
+      BASALT_ASSIGN(Filter inner, ReadFilter(member, reading.Inside()));
       list.filters.push_back(std::move(inner));
     }
     return list;
@@ -374,20 +407,20 @@ constexpr auto NamesOf(std::type_identity<std::variant<Kinds...>> /*variant*/) {
   return std::array{Kinds::kName...};
 }
 
-Result<Filter> ReadFilter(pb::Filter& message, int depth) {
-  if (depth > kMaxFilterDepth) {
+Result<Filter> ReadFilter(pb::Filter& message, Reading reading) {
+  if (reading.depth > kMaxFilterDepth) {
     return Error(ErrorCode::kInvalidArgument, "filters are nested more than {} deep", kMaxFilterDepth);
   }
   // What HBase's server puts around every filter. gohbase offers it to its users.
   if (IsClass(message.name(), "FilterWrapper")) {
     pb::WrappingFilter wrapper;
-    BASALT_TRY(Parse(*message.mutable_serialized_filter(), wrapper), "reading a FilterWrapper");
-    return ReadFilter(*wrapper.mutable_filter(), depth + 1);
+    BASALT_TRY(Parse(*message.mutable_serialized_filter(), wrapper, reading), "reading a FilterWrapper");
+    return ReadFilter(*wrapper.mutable_filter(), reading.Inside());
   }
   static constexpr auto kNames = NamesOf(std::type_identity<FilterVariant>());
   for (size_t i = 0; i < kNames.size(); ++i) {
     if (!IsClass(message.name(), kNames[i])) continue;
-    return Readers<Filter, FilterVariant>::kAll[i](kNames[i], *message.mutable_serialized_filter(), depth);
+    return Readers<Filter, FilterVariant>::kAll[i](kNames[i], *message.mutable_serialized_filter(), reading);
   }
   return UnknownClass("filter", message.name());
 }
@@ -395,8 +428,11 @@ Result<Filter> ReadFilter(pb::Filter& message, int depth) {
 }  // namespace
 
 Result<std::shared_ptr<const Filter>> FromMessage(const pb::Filter& message) {
+  if (const size_t bytes = message.serialized_filter().size(); bytes > kMaxFilterBytes)
+    return Error(ErrorCode::kInvalidArgument, "a filter may have {} bytes, not {}", kMaxFilterBytes, bytes);
   pb::Filter consumed = message;
-  BASALT_ASSIGN(const Filter filter, ReadFilter(consumed, 1));
+  size_t parts = 0;
+  BASALT_ASSIGN(const Filter filter, ReadFilter(consumed, {1, parts}));
   return filter.Share();
 }
 
@@ -404,7 +440,8 @@ Result<Comparator> FromMessage(const pb::Comparator& message) {
   for (size_t i = 0; i < std::size(kComparatorNames); ++i) {
     if (!IsClass(message.name(), kComparatorNames[i])) continue;
     std::string consumed = message.serialized_comparator();
-    return Readers<Comparator, Comparator>::kAll[i](kComparatorNames[i], consumed, 0);
+    size_t parts = 0;
+    return Readers<Comparator, Comparator>::kAll[i](kComparatorNames[i], consumed, {0, parts});
   }
   return UnknownClass("comparator", message.name());
 }

@@ -14,8 +14,8 @@ class Filter;
 
 namespace basalt::rpc {
 
-// A class that does not ship with HBase is kUnsupported. A damaged message, or nesting beyond
-// kMaxFilterDepth, is kInvalidArgument.
+// A class that does not ship with HBase is kUnsupported. A damaged message, or a filter beyond the
+// limits on size and depth, is kInvalidArgument.
 Result<std::shared_ptr<const Filter>> FromMessage(const hbase::pb::Filter& message);
 Result<Comparator> FromMessage(const hbase::pb::Comparator& message);
 

@@ -9,6 +9,7 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -66,6 +67,7 @@ class EventLoop::Reactor {
 
   bool aborted_ = false;
   std::vector<Task> deferred_;
+  std::deque<Task> in_turn_;  // The first is due, or running.
   absl::flat_hash_map<TimerId, Timer> timers_;
   TimerId last_timer_ = 0;
   absl::flat_hash_set<std::shared_ptr<LoopResource>> resources_;

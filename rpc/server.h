@@ -21,15 +21,21 @@ namespace basalt::rpc {
 
 class TlsContext;
 
+inline constexpr std::string_view kPendingBytesKey = "basalt.rpc.max.pending.size";
+inline constexpr std::string_view kUnsentBytesKey = "basalt.rpc.max.unsent.size";
+
 struct ServerOptions {
   std::string host = "127.0.0.1";
   uint16_t port = 0;  // 0 takes any free port.
   // Connections are dealt out among this many event loops.
   size_t loops = 1;
   size_t max_request_bytes = size_t{256} << 20;
-  // Past either of these, in calls that are read and not yet answered, new calls get kCallQueueTooBig.
+  // What the connections share for large requests, until they are answered, and for large replies.
+  size_t max_pending_bytes = size_t{64} << 20;
+  size_t max_unsent_bytes = size_t{96} << 20;
+  // Past this many calls that are read and not yet answered, or a few times `max_pending_bytes` in them, new
+  // calls get kCallQueueTooBig. A small call is still taken from a connection that has no other.
   size_t max_calls_in_flight = 8192;
-  size_t max_bytes_in_flight = size_t{1} << 30;
   ListenerLimits listener;
   // Calls that take this long are logged.
   std::chrono::nanoseconds slow_call_time = std::chrono::nanoseconds::max();

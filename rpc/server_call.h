@@ -14,6 +14,7 @@
 #include "basalt/status.h"
 #include "common/byte_buffer.h"
 #include "common/clock.h"
+#include "rpc/allowance.h"
 #include "rpc/cell_block.h"
 #include "rpc/event_loop.h"
 #include "rpc/messages.h"
@@ -48,6 +49,18 @@ class ServerCall {
   bool ClientIsAtLeast(uint32_t major, uint32_t minor) const;
   ByteBuffer& response_cells() { return state_->response_cells; }
 
+  // A reply above kSmallMessageBytes needs memory that all connections share. These take its whole size.
+  bool TryReserveReply(size_t bytes) { return state_->reply_claim.Grow(bytes); }
+  // Not on a loop. Fails if the call is no longer wanted, or after kLongestWaitForMemory.
+  Status ReserveReply(size_t bytes);
+  // Empties the response, so that it can be made again.
+  void DiscardReply();
+  // Where a reply that may end anywhere should: it leaves most of the free memory to others.
+  size_t FairReplyBytes() const;
+
+  // The same for all calls of a connection.
+  const void* client() const { return state_->connection.get(); }
+
   // When the client stops waiting.
   std::optional<Instant> deadline() const { return state_->deadline; }
   // An error if the client has gone, has stopped waiting or has stopped reading. Ask before work that was
@@ -62,9 +75,13 @@ class ServerCall {
   struct State {
     static constexpr size_t kInlineArenaBytes = 2048;
 
-    // User-provided, so that the arena's block is not zeroed.
-    State() : arena(arena_block.data(), arena_block.size()) {}
+    // It does not zero the arena's block.
+    State(Allowance* requests, Allowance* replies)
+        : request_claim(requests), reply_claim(replies), arena(arena_block.data(), arena_block.size()) {}
 
+    // First, so that they are given back after the memory.
+    Claim request_claim;
+    Claim reply_claim;
     alignas(std::max_align_t) std::array<char, kInlineArenaBytes> arena_block;
     google::protobuf::Arena arena;
     Message* request = nullptr;
@@ -78,6 +95,7 @@ class ServerCall {
     std::string subject;
     size_t meter_number = 0;
     size_t request_bytes = 0;
+    size_t held_bytes = 0;  // With what the message decodes to.
     uint32_t id = 0;
   };
 

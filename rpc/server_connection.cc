@@ -8,14 +8,23 @@
 #include "basalt/bytes.h"
 #include "common/coding.h"
 #include "common/errors.h"
-#include "common/log.h"
 #include "rpc/cell_block.h"
 #include "rpc/frame.h"
+#include "rpc/refusal_log.h"
 
 namespace basalt::rpc {
 namespace {
 
 constexpr size_t kMaxHeaderBytes = 1 << 20;
+constexpr size_t kMaxErrorBytes = 16 << 10;
+// A request's message, which is without its cell block, is copied as it is decoded.
+constexpr size_t kMaxMessageBytes = size_t{64} << 20;
+constexpr size_t kMaxDecodedBytes = size_t{128} << 20;
+// A shorter message or header cannot decode to enough to matter.
+constexpr size_t kTrivialBytes = 256;
+constexpr size_t kAlwaysTakenBytes = 1 << 10;
+// Large requests are made to wait long before this, so it stops only calls that are small or that swell.
+constexpr size_t kInFlightPerPendingByte = 3;
 // Calls that were taken before a client stopped reading may still add to its backlog, up to this many times
 // the size at which no more are taken.
 constexpr size_t kBacklogAllowance = 32;
@@ -65,12 +74,18 @@ size_t ServerConnection::OnBytes(std::string_view bytes) {
   bytes.remove_prefix(kLengthBytes);
   if (length == kPing) return kLengthBytes;
   if (expecting_ == Expecting::kRequest) {
-    if (length > context_.options.max_request_bytes) return RefuseOversizedRequest(bytes, length);
+    if (length > context_.options.max_request_bytes) {
+      return RefuseArrivingRequest(
+          bytes, length,
+          Error(ErrorCode::kRequestTooBig,
+                "a request of {} bytes is over the limit of {} (hbase.ipc.max.request.size)", length,
+                context_.options.max_request_bytes));
+    }
   } else if (length > kMaxHeaderBytes) {
     RefuseConnection(kFatalConnection, fmt::format("a connection header of {} bytes is too long", length));
     return kLengthBytes;
   }
-  if (bytes.size() < length) return 0;
+  if (bytes.size() < length) return AwaitRest(bytes, length);
 
   if (expecting_ == Expecting::kRequest) {
     TakeRequest(bytes.substr(0, length));
@@ -79,7 +94,14 @@ size_t ServerConnection::OnBytes(std::string_view bytes) {
   } else {
     expecting_ = Expecting::kConnectionHeader;
   }
+  if (std::exchange(awaits_rest_, false) && stream_ != nullptr) stream_->EndAwaiting();
   return kLengthBytes + length;
+}
+
+size_t ServerConnection::AwaitRest(std::string_view arrived, size_t length) {
+  awaits_rest_ = true;
+  const Status awaited = stream_->AwaitRest(kLengthBytes + arrived.size(), kLengthBytes + length);
+  return awaited.ok() ? 0 : RefuseArrivingRequest(arrived, arrived.size(), awaited);
 }
 
 void ServerConnection::OnRefused(Stream& stream, std::string_view reason) {
@@ -145,12 +167,26 @@ void ServerConnection::TakeConnectionHeader(std::string_view bytes) {
 void ServerConnection::TakeRequest(std::string_view frame) {
   ByteReader reader(frame);
   const std::string_view header = reader.Sized();
-  if (!reader.ok() || !Parse(header, request_header_).ok()) {
+  if (!reader.ok() || header.size() > kMaxHeaderBytes || !Parse(header, request_header_).ok()) {
     // Without its id the call cannot be answered.
     RefuseConnection(kFatalConnection, "a request's header is malformed");
   } else if (const Status started = StartCall(reader.rest(), frame.size()); !started.ok()) {
     SendError(request_header_.call_id(), started);
   }
+  if (header.size() > kTrivialBytes) pb::RequestHeader().Swap(&request_header_);
+}
+
+Status ServerConnection::CheckLoad(size_t frame_bytes) {
+  if (calls_in_flight_ == 0 && frame_bytes <= kAlwaysTakenBytes) return {};
+  const size_t calls = context_.calls_in_flight.load(std::memory_order_relaxed);
+  const size_t bytes = context_.bytes_in_flight.load(std::memory_order_relaxed);
+  if (calls < context_.options.max_calls_in_flight &&
+      bytes / kInFlightPerPendingByte < context_.options.max_pending_bytes) {
+    return {};
+  }
+  context_.meter.CountRefusal(loop_index_);
+  return Error(ErrorCode::kCallQueueTooBig, "the server is overloaded: {} calls of {} bytes await an answer",
+               calls, bytes);
 }
 
 Status ServerConnection::StartCall(std::string_view after_header, size_t frame_bytes) {
@@ -160,21 +196,21 @@ Status ServerConnection::StartCall(std::string_view after_header, size_t frame_b
     return Error(ErrorCode::kUnsupported, "Basalt does not support the method {} of {}",
                  Quoted(request_header_.method_name()), service_name_);
   }
-  const size_t calls = context_.calls_in_flight.load(std::memory_order_relaxed);
-  const size_t bytes = context_.bytes_in_flight.load(std::memory_order_relaxed);
-  if (calls >= context_.options.max_calls_in_flight || bytes >= context_.options.max_bytes_in_flight) {
-    context_.meter.CountRefusal(loop_index_);
-    return Error(ErrorCode::kCallQueueTooBig,
-                 "the server is overloaded: {} calls of {} bytes await an answer", calls, bytes);
-  }
+  BASALT_TRY(CheckLoad(frame_bytes));
 
-  auto call = std::make_unique<ServerCall::State>();
+  auto call = std::make_unique<ServerCall::State>(context_.options.listener.requests.get(),
+                                                  context_.options.listener.replies.get());
   ByteReader reader(after_header);
   const std::string_view request = request_header_.request_param() ? reader.Sized() : std::string_view();
   call->request_cells = reader.Bytes(request_header_.cell_block_meta().length());
   if (!reader.ok()) return {ErrorCode::kInvalidArgument, "the request is shorter than its parts claim"};
+  if (request.size() > kMaxMessageBytes) {
+    return Error(ErrorCode::kInvalidArgument,
+                 "a request has {} bytes outside its cell block, and the limit is {}; send smaller batches",
+                 request.size(), kMaxMessageBytes);
+  }
   call->request = method->second.request_type->New(&call->arena);
-  BASALT_TRY(Parse(request, *call->request));
+  BASALT_TRY(ParseWithin(request, *call->request, call->arena, kMaxDecodedBytes));
   call->response = method->second.response_type->New(&call->arena);
   call->connection = shared_from_this();
   if (!call->request_cells.empty()) call->input_pin = stream_->PinInput();
@@ -183,32 +219,34 @@ Status ServerConnection::StartCall(std::string_view after_header, size_t frame_b
     call->deadline = call->arrival + std::chrono::milliseconds(request_header_.timeout());
   call->meter_number = method->second.meter_number;
   call->request_bytes = frame_bytes;
+  call->held_bytes = frame_bytes + (request.size() > kTrivialBytes ? call->arena.SpaceAllocated() : 0);
+  if (frame_bytes > kSmallMessageBytes) call->request_claim.Settle(call->held_bytes);
   call->id = request_header_.call_id();
 
+  ++calls_in_flight_;
   context_.calls_in_flight.fetch_add(1, std::memory_order_relaxed);
-  context_.bytes_in_flight.fetch_add(frame_bytes, std::memory_order_relaxed);
+  context_.bytes_in_flight.fetch_add(call->held_bytes, std::memory_order_relaxed);
   NoteBacklog();
   method->second.handler(ServerCall(std::move(call)));
   return {};
 }
 
 // Waits only for the header, so that the error reaches the call that caused it.
-size_t ServerConnection::RefuseOversizedRequest(std::string_view arrived, size_t length) {
-  ByteReader reader(arrived);
+size_t ServerConnection::RefuseArrivingRequest(std::string_view arrived, size_t length, const Status& error) {
+  ByteReader reader(arrived.substr(0, kSmallMessageBytes / 2));
   const std::string_view header = reader.Sized();
-  if (!reader.ok() && arrived.size() < std::min(length, kMaxHeaderBytes)) return 0;
-  const bool has_id = reader.ok() && Parse(header, request_header_).ok();
-  SendError(has_id ? request_header_.call_id() : kConnectionCallId,
-            Error(ErrorCode::kRequestTooBig,
-                  "a request of {} bytes is over the limit of {} (hbase.ipc.max.request.size)", length,
-                  context_.options.max_request_bytes));
+  if (!reader.ok() && arrived.size() < std::min(length, kSmallMessageBytes / 2)) return 0;
+  const bool has_id = expecting_ == Expecting::kRequest && reader.ok() && Parse(header, request_header_).ok();
+  LogRefusal(stream_->PeerAddress(), error.message());
+  SendError(has_id ? request_header_.call_id() : kConnectionCallId, error);
   Close();
   return kLengthBytes;
 }
 
 void ServerConnection::Answer(ServerCall::State& call, const Status& status) {
+  --calls_in_flight_;
   context_.calls_in_flight.fetch_sub(1, std::memory_order_relaxed);
-  context_.bytes_in_flight.fetch_sub(call.request_bytes, std::memory_order_relaxed);
+  context_.bytes_in_flight.fetch_sub(call.held_bytes, std::memory_order_relaxed);
   Measure(call, status);
   if (stream_ == nullptr) return;
   if (status.ok()) {
@@ -259,7 +297,7 @@ void ServerConnection::SendException(uint32_t call_id, const JavaException& exce
   header.set_call_id(call_id);
   pb::ExceptionResponse& details = *header.mutable_exception();
   details.set_exception_class_name(std::string(exception.class_name));
-  details.set_stack_trace(ExceptionText(exception, message.substr(0, kMaxHeaderBytes)));
+  details.set_stack_trace(ExceptionText(exception, message.substr(0, kMaxErrorBytes)));
   details.set_do_not_retry(exception.do_not_retry);
   details.set_server_overloaded(exception.class_name == ExceptionFor(ErrorCode::kCallQueueTooBig).class_name);
   BASALT_CHECK(AppendFrameStart(header, nullptr, 0, stream_->Output()).ok());
@@ -277,7 +315,7 @@ void ServerConnection::SendError(uint32_t call_id, const Status& error) {
 }
 
 void ServerConnection::RefuseConnection(std::string_view class_name, std::string_view message) {
-  LogWarning("closing the connection from {}: {}", stream_->peer(), message);
+  LogRefusal(stream_->PeerAddress(), message);
   SendException(kConnectionCallId, {class_name, true}, message);
   Close();
 }

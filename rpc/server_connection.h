@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "common/clock.h"
+#include "rpc/allowance.h"
 #include "rpc/call_meter.h"
 #include "rpc/exceptions.h"
 #include "rpc/proto/rpc.pb.h"
@@ -22,7 +23,10 @@ using Service = absl::flat_hash_map<std::string, Method>;
 
 // What a server's connections share. Only the counters change once it has started.
 struct ServerContext {
-  ServerContext(Clock& clock, ServerOptions options) : clock(clock), options(std::move(options)) {}
+  ServerContext(Clock& clock, ServerOptions given) : clock(clock), options(std::move(given)) {
+    options.listener.requests = std::make_shared<Allowance>(kPendingBytesKey, options.max_pending_bytes);
+    options.listener.replies = std::make_shared<Allowance>(kUnsentBytesKey, options.max_unsent_bytes);
+  }
 
   Clock& clock;
   ServerOptions options;
@@ -54,6 +58,7 @@ class ServerConnection final : public StreamHandler, public std::enable_shared_f
   EventLoop& loop() const { return loop_; }
   size_t loop_index() const { return loop_index_; }
   const Clock& clock() const { return context_.clock; }
+  const Allowance& replies() const { return *context_.options.listener.replies; }
   bool takes_cell_blocks() const { return takes_cell_blocks_; }
   bool takes_tags() const { return takes_tags_; }
   std::pair<uint32_t, uint32_t> client_version() const { return client_version_; }
@@ -68,7 +73,9 @@ class ServerConnection final : public StreamHandler, public std::enable_shared_f
   void TakeConnectionHeader(std::string_view bytes);
   void TakeRequest(std::string_view frame);
   Status StartCall(std::string_view after_header, size_t frame_bytes);
-  size_t RefuseOversizedRequest(std::string_view arrived, size_t length);
+  Status CheckLoad(size_t frame_bytes);
+  size_t AwaitRest(std::string_view arrived, size_t length);
+  size_t RefuseArrivingRequest(std::string_view arrived, size_t length, const Status& error);
 
   void SendResponse(uint32_t call_id, const Message& response, ByteBuffer cells);
   void SendException(uint32_t call_id, const JavaException& exception, std::string_view message);
@@ -85,6 +92,8 @@ class ServerConnection final : public StreamHandler, public std::enable_shared_f
   std::atomic<bool> closed_ = false;
   std::atomic<bool> far_behind_ = false;
   Expecting expecting_ = Expecting::kPreamble;
+  bool awaits_rest_ = false;
+  size_t calls_in_flight_ = 0;
 
   // Set before the first call.
   std::string peer_;

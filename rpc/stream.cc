@@ -1,9 +1,12 @@
 #include "rpc/stream.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <array>
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <ctime>
 #include <future>
 #include <limits>
 #include <optional>
@@ -13,7 +16,9 @@
 #include "common/errors.h"
 #include "common/log.h"
 #include "rpc/reactor.h"
+#include "rpc/refusal_log.h"
 #include "rpc/stream_buffers.h"
+#include "rpc/stream_claims.h"
 
 namespace basalt::rpc {
 namespace {
@@ -26,6 +31,35 @@ using Socket = asio::basic_stream_socket<tcp, asio::io_context::executor_type>;
 constexpr std::chrono::seconds kLinger{5};
 constexpr std::chrono::milliseconds kPauseAfterFailedAccept{200};
 constexpr size_t kPiecesPerWrite = 16;
+// A peer whose calls have had the loop for longer waits for its next turn.
+constexpr std::chrono::milliseconds kTurn{2};
+// A greeting and a first call never wait for a turn, and nor do a few quick calls.
+constexpr size_t kMessagesOutOfTurn = 3;
+constexpr size_t kBytesOutOfTurn = 2 << 10;
+constexpr std::chrono::milliseconds kReviewPeriod{250};
+// Between writes, the claim follows the output in steps of this size.
+constexpr size_t kClaimStepBytes = 256 << 10;
+
+// Each accept would otherwise wait for a round of a busy loop.
+constexpr int kAcceptsAtOnce = 256;
+
+// Of this thread's loop.
+thread_local size_t streams_awaiting_turn = 0;
+
+// Good to a few milliseconds, and much cheaper than the exact time.
+std::chrono::nanoseconds RoughTime() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// A new descriptor gets the lowest free number. The last eighth is kept for files, without which nothing
+// could be flushed.
+bool TakesLastDescriptors(int descriptor) {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return std::cmp_greater_equal(descriptor, limit.rlim_cur - (limit.rlim_cur / 8));
+}
 
 // Loopback has no network to congest, and where BBR is the default its pacing timers take a fifth of the cost
 // of sending. Every kernel has Reno. This must come before the handshake; accepted sockets take it from the
@@ -44,15 +78,18 @@ asio::ip::address Unmapped(const asio::ip::address& address) {
 
 class TcpStream final : public Stream, public LoopResource, public std::enable_shared_from_this<TcpStream> {
  public:
-  TcpStream(EventLoop& loop, Socket socket, std::shared_ptr<StreamHandler> handler)
+  TcpStream(EventLoop& loop, Socket socket, std::shared_ptr<StreamHandler> handler,
+            const ListenerLimits& limits)
       : loop_(loop),
         socket_(std::move(socket)),
         handler_(std::move(handler)),
-        input_(loop.reactor().spare_input()) {}
+        input_(loop.reactor().spare_input()),
+        input_claim_(limits.requests),
+        output_claim_(limits.replies),
+        max_unsent_bytes_(limits.max_unsent_bytes) {}
 
   // `slot` is held for as long as the stream exists.
-  void StartAccepted(size_t max_unsent_bytes, std::shared_ptr<const void> slot) {
-    max_unsent_bytes_ = max_unsent_bytes;
+  void StartAccepted(std::shared_ptr<const void> slot) {
     slot_ = std::move(slot);
     error_code ignored;
     const tcp::endpoint peer = socket_.remote_endpoint(ignored);
@@ -85,6 +122,24 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
 
   std::string PeerAddress() const override { return Unmapped(peer_address_).to_string(); }
 
+  Status AwaitRest(size_t arrived_bytes, size_t whole_bytes) override {
+    BASALT_TRY(refusal_);
+    input_.Expect(whole_bytes);
+    if (!input_claim_.IsShortFor(arrived_bytes, whole_bytes)) return {};
+    input_claim_.GrowFor(arrived_bytes, whole_bytes, [&loop = loop_, stream = weak_from_this()] {
+      loop.Post([stream] {
+        if (const auto self = stream.lock()) self->ResumeReading();
+      });
+    });
+    ReviewLater();
+    return {};
+  }
+
+  void EndAwaiting() override {
+    input_.Expect(0);
+    input_claim_.Release();
+  }
+
   void HoldInput(bool held) override {
     held_ = held;
     PumpSoon();
@@ -95,22 +150,41 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
   void Send(ByteBuffer bytes) override {
     PumpSoon();
     output_.Append(std::move(bytes));
+    ClaimGrowth();
   }
 
   ByteBuffer& Output() override {
     PumpSoon();
+    ClaimGrowth();
     return output_.Tail();
   }
 
   void Close() override {
     if (std::exchange(closing_, true)) return;
     EndAfter(kLinger, "the connection was closed");
+    if (input_claim_.is_held()) {
+      // The read that is under way would keep the large buffer.
+      error_code ignored;
+      socket_.cancel(ignored);
+      EndAwaiting();
+      has_news_ = true;
+    }
     PumpSoon();
+  }
+
+  void Sever() override {
+    Close();
+    loop_.Defer([self = shared_from_this()] { self->End("the connection was closed"); });
   }
 
   void Abort() override { End("this process is shutting the connection down"); }
 
  private:
+  struct Turn {
+    size_t messages = 0;
+    std::chrono::nanoseconds start{};
+  };
+
   bool Enrol() {
     if (!loop_.reactor().Keep(shared_from_this())) Abort();
     return !ended();
@@ -142,49 +216,116 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
   // Does all that can be done without waiting. The next read starts last, so that it delays no reply.
   void Pump() {
     pump_due_ = true;
+    Turn turn;
     do {
-      Deliver();
+      Deliver(turn);
       Write();
     } while (!ended() && has_news_ && !congested());
     pump_due_ = false;
     if (ended()) return;
+    if (awaits_room_ || output_claim_.bytes() > 0) {
+      output_claim_.Update(output_.size(), awaits_room_);
+      if (output_claim_.bytes() > 0) ReviewLater();
+    }
     if (closing_ && output_.size() == 0) {
       error_code ignored;
       socket_.shutdown(Socket::shutdown_send, ignored);
     }
-    if (!reading_ && !has_news_) Read();
+    if (reading_) return;
+    has_news_ || input_claim_.waits() ? input_.Shrink() : Read();
   }
 
-  void Deliver() {
+  void Deliver(Turn& turn) {
     while (!ended() && has_news_ && !congested()) {
       const std::string_view bytes = input_.unconsumed();
       const size_t used = closing_ ? bytes.size() : handler_->OnBytes(bytes);
       input_.Consume(used);
-      has_news_ = used > 0 && used < bytes.size();
+      has_news_ = (used > 0 || closing_) && used < bytes.size();
+      if (has_news_ && is_accepted() && IsOver(turn, bytes.size() - used)) AwaitTurn();
     }
   }
 
+  // After each message that others follow.
+  bool IsOver(Turn& turn, size_t bytes_left) const {
+    if (streams_awaiting_turn > 0 && !has_turn_ && bytes_left > kBytesOutOfTurn) return true;
+    const std::chrono::nanoseconds now = RoughTime();
+    if (turn.messages++ == 0) turn.start = now;
+    return turn.messages >= kMessagesOutOfTurn && now - turn.start > kTurn;
+  }
+
+  void AwaitTurn() {
+    if (std::exchange(awaits_turn_, true)) return;
+    ++streams_awaiting_turn;
+    loop_.RunInTurn([self = shared_from_this()] {
+      --streams_awaiting_turn;
+      self->awaits_turn_ = false;
+      self->has_turn_ = true;
+      self->Pump();
+      self->has_turn_ = false;
+    });
+  }
+
+  void ResumeReading() {
+    input_claim_.pace().Restart();
+    Pump();
+  }
+
+  void ClaimGrowth() {
+    if (output_.size() > output_claim_.bytes() + kClaimStepBytes) output_claim_.Update(output_.size(), false);
+  }
+
+  void ReviewLater() {
+    if (review_ != 0) return;
+    review_ = loop_.RunAfter(kReviewPeriod, [self = shared_from_this()] {
+      self->review_ = 0;
+      self->Review();
+    });
+  }
+
+  // Takes the shared memory back from a peer that keeps others from using it.
+  void Review() {
+    // The kernel only announces room once there is much of it.
+    if (awaits_room_) WriteOnce();
+    if (const Status verdict = ended() ? Status() : output_claim_.Review(); !verdict.ok()) {
+      LogRefusal(PeerAddress(), verdict.message());
+      End(verdict.message());
+    }
+    // The handler cannot be told while its peer reads nothing.
+    if (!refusal_.ok() && !closing_) End(refusal_.message());
+    if (ended()) return;
+    if (held_ || awaits_turn_) input_claim_.pace().Restart();
+    if (refusal_.ok()) {
+      refusal_ = input_claim_.Review();
+      has_news_ |= !refusal_.ok();
+    }
+    if (input_claim_.is_held()) ReviewLater();
+    Pump();
+  }
+
   void Write() {
-    while (!ended() && !awaits_room_ && output_.size() > 0) {
-      std::array<std::string_view, kPiecesPerWrite> pieces;
-      std::array<asio::const_buffer, kPiecesPerWrite> buffers;
-      size_t count = 0;
-      for (const std::string_view piece : output_.Peek(pieces))
-        buffers[count++] = {piece.data(), piece.size()};
-      error_code error;
-      // One piece takes send(2), which is cheaper than sendmsg(2).
-      output_.Consume(count == 1 ? socket_.write_some(buffers[0], error)
-                                 : socket_.write_some(std::span(buffers.data(), count), error));
-      if (error == asio::error::would_block) {
-        AwaitRoom();
-      } else if (error) {
-        End(error.message());
-      }
+    while (!ended() && !awaits_room_ && output_.size() > 0) WriteOnce();
+  }
+
+  void WriteOnce() {
+    std::array<std::string_view, kPiecesPerWrite> pieces;
+    std::array<asio::const_buffer, kPiecesPerWrite> buffers;
+    size_t count = 0;
+    for (const std::string_view piece : output_.Peek(pieces)) buffers[count++] = {piece.data(), piece.size()};
+    error_code error;
+    // One piece takes send(2), which is cheaper than sendmsg(2).
+    const size_t sent = count == 1 ? socket_.write_some(buffers[0], error)
+                                   : socket_.write_some(std::span(buffers.data(), count), error);
+    output_.Consume(sent);
+    output_claim_.pace().Count(sent);
+    if (error == asio::error::would_block) {
+      AwaitRoom();
+    } else if (error) {
+      End(error.message());
     }
   }
 
   void AwaitRoom() {
-    awaits_room_ = true;
+    if (std::exchange(awaits_room_, true)) return;
     socket_.async_wait(Socket::wait_write, [self = shared_from_this()](error_code error) {
       self->awaits_room_ = false;
       if (self->Survives(error)) self->Pump();
@@ -200,13 +341,18 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
                               if (!self->Survives(error)) return;
                               self->input_.Commit(count);
                               self->has_news_ = true;
+                              if (self->input_claim_.is_held()) {
+                                self->input_claim_.pace().Count(count);
+                                self->AwaitTurn();
+                              }
                               self->Pump();
                             });
   }
 
-  // Ends the stream if there was an error.
+  // Ends the stream if there was an error, other than that Close has cancelled the operation.
   bool Survives(error_code error) {
-    if (error) End(error == asio::error::eof ? "the connection was closed" : error.message());
+    if (error && error != asio::error::operation_aborted)
+      End(error == asio::error::eof ? "the connection was closed" : error.message());
     return !ended();
   }
 
@@ -220,6 +366,9 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
     const std::shared_ptr<StreamHandler> handler = std::exchange(handler_, nullptr);
     loop_.reactor().Forget(self);
     loop_.Cancel(timer_);
+    loop_.Cancel(review_);
+    input_claim_.Release();
+    output_claim_.Update(0, false);
     if (resolver_) resolver_->cancel();
     error_code ignored;
     socket_.close(ignored);
@@ -227,7 +376,13 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
   }
 
   bool ended() const { return handler_ == nullptr; }
-  bool congested() const { return !closing_ && (held_ || output_.size() > max_unsent_bytes_); }
+  bool is_accepted() const { return slot_ != nullptr; }
+
+  bool congested() const {
+    const size_t unsent = output_.size();
+    return !closing_ && (held_ || awaits_turn_ || unsent > max_unsent_bytes_ ||
+                         (unsent > kSmallMessageBytes && output_claim_.is_crowded()));
+  }
 
   EventLoop& loop_;
   Socket socket_;
@@ -238,13 +393,18 @@ class TcpStream final : public Stream, public LoopResource, public std::enable_s
   asio::ip::address peer_address_;
   InputBuffer input_;
   OutputQueue output_;
-  // An outgoing stream never stops reading: if both ends did, they would wait for each other.
-  size_t max_unsent_bytes_ = std::numeric_limits<size_t>::max();
+  InputClaim input_claim_;
+  OutputClaim output_claim_;
+  const size_t max_unsent_bytes_;
+  Status refusal_;  // Of the message that is arriving.
   EventLoop::TimerId timer_ = 0;
+  EventLoop::TimerId review_ = 0;
   bool has_news_ = false;  // The input may hold a message that the handler has not seen.
   bool held_ = false;
   bool reading_ = false;
   bool awaits_room_ = false;
+  bool awaits_turn_ = false;
+  bool has_turn_ = false;
   bool pump_due_ = false;
   bool closing_ = false;
 };
@@ -256,7 +416,7 @@ class Acceptor final : public LoopResource, public std::enable_shared_from_this<
 
   void Start(Listener::HandlerFactory factory, ListenerLimits limits, std::vector<EventLoop*> loops) {
     factory_ = std::move(factory);
-    limits_ = limits;
+    limits_ = std::move(limits);
     loops_ = std::move(loops);
     if (loops_.empty()) loops_.push_back(&loop_);
     if (loop_.reactor().Keep(shared_from_this())) Accept();
@@ -280,18 +440,34 @@ class Acceptor final : public LoopResource, public std::enable_shared_from_this<
                              return;
                            }
                            self->Admit(target, std::move(socket));
+                           self->AcceptWaiting();
                            self->Accept();
                          });
   }
 
+  void AcceptWaiting() {
+    for (int count = 0; count < kAcceptsAtOnce; ++count) {
+      EventLoop& target = *loops_[accepted_ % loops_.size()];
+      error_code error;
+      Socket socket = socket_.accept(target.reactor().context(), error);
+      if (error) return;
+      ++accepted_;
+      Admit(target, std::move(socket));
+    }
+  }
+
   void Admit(EventLoop& target, Socket socket) {
-    const bool full = std::cmp_greater(slots_.use_count(), limits_.max_connections);
-    if (full && !was_full_) LogWarning("refusing new connections: {} are open", limits_.max_connections);
+    const bool lacks_files = TakesLastDescriptors(socket.native_handle());
+    const bool full = lacks_files || std::cmp_greater(slots_.use_count(), limits_.max_connections);
+    if (full && !was_full_) {
+      LogWarning("refusing new connections: {} are open{}", slots_.use_count() - 1,
+                 lacks_files ? ", and the process is near its limit of open files (ulimit -n)" : "");
+    }
     was_full_ = full;
     if (full) return;
     target.Post([self = shared_from_this(), &target, socket = std::move(socket), slot = slots_]() mutable {
-      std::make_shared<TcpStream>(target, std::move(socket), self->factory_())
-          ->StartAccepted(self->limits_.max_unsent_bytes, std::move(slot));
+      std::make_shared<TcpStream>(target, std::move(socket), self->factory_(), self->limits_)
+          ->StartAccepted(std::move(slot));
     });
   }
 
@@ -323,10 +499,10 @@ class TcpListener final : public Listener {
   uint16_t port() const override { return port_; }
 
   void Serve(HandlerFactory factory, ListenerLimits limits, std::vector<EventLoop*> loops) override {
-    loop_.Post(
-        [acceptor = acceptor_, factory = std::move(factory), limits, loops = std::move(loops)]() mutable {
-          acceptor->Start(std::move(factory), limits, std::move(loops));
-        });
+    loop_.Post([acceptor = acceptor_, factory = std::move(factory), limits = std::move(limits),
+                loops = std::move(loops)]() mutable {
+      acceptor->Start(std::move(factory), std::move(limits), std::move(loops));
+    });
   }
 
  private:
@@ -348,7 +524,10 @@ tcp::endpoint PreferIpv4(const tcp::resolver::results_type& addresses) {
 void Connect(EventLoop& loop, std::string host, uint16_t port, std::chrono::milliseconds timeout,
              const std::shared_ptr<StreamHandler>& handler) {
   const bool posted = loop.Post([&loop, host = std::move(host), port, timeout, handler] {
-    std::make_shared<TcpStream>(loop, Socket(loop.reactor().context()), handler)->Dial(host, port, timeout);
+    // An outgoing stream never stops reading: if both ends did, they would wait for each other.
+    const ListenerLimits none{.max_unsent_bytes = std::numeric_limits<size_t>::max()};
+    std::make_shared<TcpStream>(loop, Socket(loop.reactor().context()), handler, none)
+        ->Dial(host, port, timeout);
   });
   if (!posted) handler->OnClosed({ErrorCode::kUnreachable, "this process is shutting down"});
 }
@@ -394,6 +573,7 @@ Result<std::unique_ptr<Listener>> Listener::Bind(EventLoop& loop, const std::str
   if (!error) SkipPacingOnLoopback(socket.native_handle(), address);
   if (!error) socket.bind(address, error);
   if (!error) socket.listen(asio::socket_base::max_listen_connections, error);
+  if (!error) socket.non_blocking(true, error);
   if (!error) address = socket.local_endpoint(error);
   if (error == asio::error::address_in_use) {
     return Error(ErrorCode::kAlreadyExists, "cannot listen on {}:{}: the port is already in use", host, port);

@@ -16,6 +16,8 @@
 
 namespace basalt::rpc {
 
+class Allowance;
+
 // An open connection. Use it only on its loop, from OnOpen until OnClosed. What is sent while one event is
 // handled leaves in one write.
 class Stream {
@@ -38,12 +40,20 @@ class Stream {
   // Keeps the bytes given to the current OnBytes alive and in place. Drop it on the loop.
   virtual std::shared_ptr<const void> PinInput() = 0;
 
+  // From OnBytes, which then waits for the rest of a message that may be large. Reading pauses while there is
+  // no memory for it. If the message must be given up, OnBytes is called again and this fails: then close.
+  virtual Status AwaitRest(size_t arrived_bytes, size_t whole_bytes) = 0;
+  // Once that message has been handled.
+  virtual void EndAwaiting() = 0;
+
   // While it is held, no bytes are delivered and few are read.
   virtual void HoldInput(bool held) = 0;
 
   // Delivers no more bytes, and closes once the peer has taken what was sent, or after a few seconds.
   // OnClosed comes later, never inside this call.
   virtual void Close() = 0;
+  // The same without waiting for the peer, to make room for another.
+  virtual void Sever() = 0;
 };
 
 // The protocol's side of a stream, which keeps it alive until OnClosed. Called on the stream's loop.
@@ -76,6 +86,9 @@ struct ListenerLimits {
   size_t max_connections = 16384;
   // A peer that leaves this much unread is not read from until it catches up.
   size_t max_unsent_bytes = size_t{8} << 20;
+  // For the large messages of all connections, on their way in and out. Null is no limit.
+  std::shared_ptr<Allowance> requests;
+  std::shared_ptr<Allowance> replies;
 };
 
 // A listening port. Destroy it before its loops, on none of them; its streams last until their loop stops.

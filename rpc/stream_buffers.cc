@@ -7,28 +7,43 @@
 namespace basalt::rpc {
 namespace {
 
+// A connection that is idle, or makes one small call at a time, never needs more than its first buffer.
+constexpr size_t kFirstInputBytes = 4 << 10;
 constexpr size_t kUsualInputBytes = 32 << 10;
 constexpr size_t kSmallestReadBytes = 4 << 10;
 constexpr size_t kLargestSpareBytes = 8 << 20;
 
 constexpr size_t kLargestCopiedBytes = 32 << 10;
 constexpr size_t kLargestTailBytes = 256 << 10;
+constexpr size_t kLargestIdleTailBytes = 64 << 10;
 
 }  // namespace
 
+void InputBuffer::Shrink() {
+  const size_t capacity = buffer_->capacity();
+  if (capacity > kUsualInputBytes && consumed_ > 0 && unconsumed().size() <= capacity / 16)
+    MoveToNewBuffer(std::max(kUsualInputBytes, 2 * unconsumed().size()));
+}
+
 std::span<char> InputBuffer::Room() {
+  Shrink();
   const std::string_view rest = unconsumed();
   const size_t capacity = buffer_->capacity();
   const bool pinned = buffer_.use_count() > 1;
-  const bool nearly_full = capacity - buffer_->size() < kSmallestReadBytes;
-  if (rest.empty() && capacity > kUsualInputBytes) {
+  const bool nearly_full = capacity - buffer_->size() < std::min(kSmallestReadBytes, capacity / 2);
+  if (capacity == 0) {
+    buffer_->Reserve(kFirstInputBytes);
+  } else if (capacity < kUsualInputBytes && nearly_full) {
     MoveToNewBuffer(kUsualInputBytes);
   } else if (!pinned && consumed_ > 0 && (rest.empty() || (nearly_full && rest.size() <= capacity / 2))) {
     std::memmove(buffer_->data(), rest.data(), rest.size());
     buffer_->Truncate(rest.size());
     consumed_ = 0;
   } else if (nearly_full) {
-    MoveToNewBuffer(std::max(kUsualInputBytes, 2 * rest.size()));
+    const bool knows_end = whole_bytes_ > std::max(rest.size(), kUsualInputBytes);
+    MoveToNewBuffer(std::max(kUsualInputBytes, knows_end
+                                                   ? RoomFor(rest.size(), whole_bytes_) + kSmallestReadBytes
+                                                   : 2 * rest.size()));
   }
   return {buffer_->data() + buffer_->size(), buffer_->capacity() - buffer_->size()};
 }
@@ -86,7 +101,7 @@ void OutputQueue::Consume(size_t count) {
   sent_of_first_ = 0;
   ByteBuffer& tail = chunks_.back();
   tail.Truncate(0);
-  if (tail.capacity() > kLargestTailBytes) tail = {};
+  if (tail.capacity() > kLargestIdleTailBytes) tail = {};
 }
 
 }  // namespace basalt::rpc

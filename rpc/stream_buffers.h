@@ -2,6 +2,7 @@
 
 // The bytes that a stream has received and those that it has yet to send.
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <span>
@@ -11,6 +12,12 @@
 
 namespace basalt::rpc {
 
+// The memory for a message of which a part has arrived. A few large steps copy little, and a peer still
+// cannot take much by merely claiming a length.
+inline size_t RoomFor(size_t arrived_bytes, size_t whole_bytes) {
+  return std::min(whole_bytes, 16 * arrived_bytes);
+}
+
 // Holds unconsumed bytes in one piece. It grows only as they arrive, and never moves bytes that are pinned.
 class InputBuffer {
  public:
@@ -19,10 +26,14 @@ class InputBuffer {
 
   // Where to read into; never empty.
   std::span<char> Room();
+  // Lets go of the memory that a large message needed. Room does so too.
+  void Shrink();
   void Commit(size_t count) { buffer_->CommitUpTo(buffer_->data() + buffer_->size() + count); }
 
   std::string_view unconsumed() const { return buffer_->view().substr(consumed_); }
   void Consume(size_t count) { consumed_ += count; }
+  // The size of the message that the unconsumed bytes begin; 0 if it is not known.
+  void Expect(size_t whole_bytes) { whole_bytes_ = whole_bytes; }
   std::shared_ptr<const void> Pin() const { return buffer_; }
 
  private:
@@ -31,6 +42,7 @@ class InputBuffer {
   ByteBuffer& spare_;
   std::shared_ptr<ByteBuffer> buffer_ = std::make_shared<ByteBuffer>();
   size_t consumed_ = 0;
+  size_t whole_bytes_ = 0;
 };
 
 // Gathers small pieces into one buffer, and takes over large ones.

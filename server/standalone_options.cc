@@ -29,8 +29,13 @@ const storage::EngineOptions& kEngine = kServer.engine;
 constexpr std::string_view kCalls = "Calls";
 const NumberSetting kMaxRequest(kCalls, "hbase.ipc.max.request.size", kDefaults.max_request_bytes,
                                 {-1, kMaxInt}, "The largest request; 0 or -1 is no limit");
+const NumberSetting kMaxPending(
+    kCalls, rpc::kPendingBytesKey, kDefaults.max_pending_bytes, {kMebibyte},
+    "What a port's connections [share](limits.md#shared-memory) for large requests");
+const NumberSetting kMaxUnsent(kCalls, rpc::kUnsentBytesKey, kDefaults.max_unsent_bytes, {kMebibyte},
+                               "The same for large replies");
 const NumberSetting kHandlers(kCalls, "hbase.regionserver.handler.count", kServer.worker_threads, {1, 4096},
-                              "Threads for calls that wait for the disk");
+                              "Threads for calls that wait for the disk, and as many for scans");
 const DurationSetting kScannerLease(kCalls, "hbase.client.scanner.timeout.period", kServer.scanner_lease,
                                     "A scanner's lease");
 const DurationSetting kSlowCall(
@@ -116,6 +121,8 @@ Result<int64_t> ReadLimit(const Configuration& configuration, const NumberSettin
 Status ReadCalls(const Configuration& configuration, StandaloneOptions& options) {
   regionserver::RegionServerOptions& server = options.region_server;
   BASALT_ASSIGN(options.max_request_bytes, ReadLimit(configuration, kMaxRequest));
+  BASALT_ASSIGN(options.max_pending_bytes, kMaxPending.From(configuration));
+  BASALT_ASSIGN(options.max_unsent_bytes, kMaxUnsent.From(configuration));
   BASALT_ASSIGN(options.event_loops,
                 kEventLoops.From(configuration, std::max(1U, std::thread::hardware_concurrency() / 2)));
   BASALT_ASSIGN(options.max_connections, kMaxConnections.From(configuration));
@@ -160,12 +167,12 @@ Status RefuseCoprocessors(const Configuration& configuration) {
 }  // namespace
 
 rpc::ServerOptions StandaloneOptions::RpcOptions(const Address& address, size_t loops) const {
-  const uint64_t share_of_memory = region_server.engine.memory_budget_bytes / 4;
   return {.host = address.bind_host,
           .port = address.port,
           .loops = loops,
           .max_request_bytes = max_request_bytes,
-          .max_bytes_in_flight = std::max(max_request_bytes, share_of_memory),
+          .max_pending_bytes = max_pending_bytes,
+          .max_unsent_bytes = max_unsent_bytes,
           .listener = {.max_connections = max_connections},
           .slow_call_time = slow_call_time,
           .tls = tls};

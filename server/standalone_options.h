@@ -32,6 +32,8 @@ struct StandaloneOptions {
 
   uint64_t event_loops = 1;
   uint64_t max_request_bytes = uint64_t{256} << 20;
+  uint64_t max_pending_bytes = uint64_t{64} << 20;
+  uint64_t max_unsent_bytes = uint64_t{96} << 20;
   uint64_t max_connections = 16384;
   std::chrono::nanoseconds slow_call_time = std::chrono::nanoseconds::max();
 

@@ -19,6 +19,8 @@ struct ReadContext {
   Status status;
   // Blocks that cursors have left but that kept cells still point into. The reader clears it.
   std::vector<std::shared_ptr<const void>> kept_blocks;
+  // Roughly what the read keeps alive: the blocks that its cursors are in, and its filter.
+  size_t held_bytes = 0;
 
   void Fail(Status error) {
     if (status.ok()) status = std::move(error);

@@ -68,6 +68,8 @@ class Scanner {
   virtual std::string CurrentRow() const = 0;
   // Whether it keeps a memstore alive that the region no longer needs.
   virtual bool HoldsFlushedMemory() const = 0;
+  // Roughly what else it keeps alive between calls, apart from the bytes of its query.
+  virtual size_t HeldBytes() const = 0;
 };
 
 }  // namespace basalt::storage

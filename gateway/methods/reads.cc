@@ -1,5 +1,9 @@
 // Gets and scans.
 
+#include <functional>
+
+#include "client/on_loop.h"
+#include "client/scheduler.h"
 #include "common/errors.h"
 #include "gateway/methods/define.h"
 #include "gateway/methods/methods.h"
@@ -7,6 +11,9 @@
 
 namespace basalt::gateway {
 namespace {
+
+constexpr size_t kMaxRowsBytes = size_t{128} << 20;
+constexpr size_t kMaxFilterTextBytes = 1 << 20;
 
 // As in Java's client, of a family and one of its columns the later one counts.
 void Select(std::string_view name, Selection& selection) {
@@ -40,14 +47,30 @@ Get GetOf(std::string_view row, const Arguments& arguments) {
   return get;
 }
 
-template <typename Arguments>
-Future<Result<Row>> StartGet(Service& service, const Arguments& arguments) {
-  return service.client().OpenTable(arguments.tableName).GetAsync(GetOf(arguments.row, arguments));
+// Nobody knows the size of a row until it has come. One that finds no memory is dropped, and read again
+// later.
+template <typename Value, typename Taken, typename Arguments>
+Future<Result<Value>> ReadRow(Service& service, const Arguments& arguments, Value (*convert)(Taken)) {
+  Caller& caller = service.caller();
+  while (!service.is_closing()) {
+    {
+      Future<Result<Row>> get =
+          service.client().OpenTable(arguments.tableName).GetAsync(GetOf(arguments.row, arguments));
+      Result<Row> row = co_await get;
+      BASALT_CO_TRY(row.status());
+      BASALT_CO_TRY(caller.CheckPresent());
+      if (caller.TryHold(ReplyBytesOf(*row))) co_return convert(*std::move(row));
+    }
+    Future<Status> room = caller.Room();
+    const Status has_room = co_await room;
+    BASALT_CO_TRY(has_room);
+  }
+  co_return client::ClientClosed();
 }
 
 template <typename Arguments>
 Started<Result<std::vector<thrift::TCell>>> GetCells(Service& service, const Arguments& arguments) {
-  return Converted(StartGet(service, arguments), CellsOf);
+  return ReadRow(service, arguments, CellsOf);
 }
 
 Rows OneRow(Row row) {
@@ -58,29 +81,66 @@ Rows OneRow(Row row) {
 
 template <typename Arguments>
 Started<Result<Rows>> GetRow(Service& service, const Arguments& arguments) {
-  return Converted(StartGet(service, arguments), OneRow);
+  return ReadRow(service, arguments, OneRow);
 }
 
-Future<Result<Rows>> AllOrFirstError(Future<std::vector<Result<Row>>> batch) {
-  std::vector<Result<Row>> results = co_await batch;
+Result<Rows> AllOrFirstError(std::vector<Result<Row>> results) {
   Rows rows;
   rows.rows.reserve(results.size());
   for (Result<Row>& result : results) {
-    if (!result.ok()) co_return result.status();
+    if (!result.ok()) return result.status();
     rows.rows.push_back(*std::move(result));
   }
-  co_return std::move(rows);
+  return rows;
+}
+
+// Counts the replies to a batch of gets, and stops it when they outgrow their memory.
+struct RowsMeter {
+  Caller& caller;
+  size_t bytes = 0;
+  Status verdict;
+
+  Status Add(size_t more) {
+    bytes += more;
+    verdict = caller.CheckPresent();
+    if (bytes > kMaxRowsBytes) {
+      verdict = Error(ErrorCode::kRowTooBig, "the rows come to more than {} MiB; ask for fewer at a time",
+                      kMaxRowsBytes >> 20);
+    } else if (verdict.ok() && !caller.TryHold(bytes)) {
+      verdict = {ErrorCode::kWouldBlock, "the rows must wait for memory"};
+    }
+    return verdict;
+  }
+};
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the coroutine outlives its caller's gets.
+Future<Result<Rows>> ReadRows(Service& service, const std::string& table, std::vector<Get> gets) {
+  Caller& caller = service.caller();
+  while (!service.is_closing()) {
+    {
+      RowsMeter meter{caller};
+      Future<std::vector<Result<Row>>> batch =
+          client::OnLoop::GetAll(service.client(), table, gets, std::bind_front(&RowsMeter::Add, &meter));
+      std::vector<Result<Row>> results = co_await batch;
+      if (meter.verdict.ok()) co_return AllOrFirstError(std::move(results));
+      if (meter.verdict.code() != ErrorCode::kWouldBlock) co_return meter.verdict;
+    }
+    Future<Status> room = caller.Room();
+    const Status has_room = co_await room;
+    BASALT_CO_TRY(has_room);
+  }
+  co_return client::ClientClosed();
 }
 
 template <typename Arguments>
 Started<Result<Rows>> GetRows(Service& service, const Arguments& arguments) {
   size_t bytes_per_row = Expansion::BytesOf(arguments.attributes);
   if constexpr (requires { arguments.columns; }) bytes_per_row += Expansion::BytesOf(arguments.columns);
-  BASALT_TRY(Expansion().Add(arguments.rows.size() * (sizeof(Operation) + bytes_per_row)));
-  std::vector<Operation> gets;
+  BASALT_TRY(Expansion(service.caller()).Add(arguments.rows.size() * (sizeof(Get) + bytes_per_row)));
+  std::vector<Get> gets;
   gets.reserve(arguments.rows.size());
-  for (const std::string& row : arguments.rows) gets.emplace_back(GetOf(row, arguments));
-  return AllOrFirstError(service.client().OpenTable(arguments.tableName).BatchAsync(std::move(gets)));
+  for (const std::string& row : arguments.rows) gets.push_back(GetOf(row, arguments));
+  return ReadRows(service, arguments.tableName, std::move(gets));
 }
 
 // HBase takes a scan that stops where it starts for a get of that row.
@@ -97,27 +157,32 @@ Scan ScanOf(const Arguments& arguments) {
 
 template <typename Arguments>
 Started<Result<int32_t>> OpenScanner(Service& service, const Arguments& arguments) {
-  return AtOnce(service.scanners().Open(service.client(), arguments.tableName, ScanOf(arguments), false));
+  return AtOnce(service.scanners().Open(service.client(), service.caller(), arguments.tableName,
+                                        ScanOf(arguments), false));
 }
 
 // `caching` has no part: each call for rows says how many it wants.
 Started<Result<int32_t>> OpenScanner(Service& service,
                                      const thrift::Hbase_scannerOpenWithScan_args& arguments) {
   const thrift::TScan& wanted = arguments.scan;
+  if (wanted.filterString.size() > kMaxFilterTextBytes) {
+    return Error(ErrorCode::kInvalidArgument, "a filter's text may have {} bytes, not {}",
+                 kMaxFilterTextBytes, wanted.filterString.size());
+  }
   Scan scan = ScanOf(wanted);
   SetAttributes(arguments.attributes, scan);
   scan.Reversed(wanted.reversed).Batch(std::max(wanted.batchSize, 0));
   if (wanted.__isset.filterString) scan.Where(wanted.filterString);
   if (wanted.__isset.cacheBlocks) scan.CacheBlocks(wanted.cacheBlocks);
-  return AtOnce(
-      service.scanners().Open(service.client(), arguments.tableName, std::move(scan), wanted.sortColumns));
+  return AtOnce(service.scanners().Open(service.client(), service.caller(), arguments.tableName,
+                                        std::move(scan), wanted.sortColumns));
 }
 
 template <typename Arguments>
 Started<Result<Rows>> NextRows(Service& service, const Arguments& arguments) {
   int32_t count = 1;
   if constexpr (requires { arguments.nbRows; }) count = arguments.nbRows;
-  return service.scanners().Next(arguments.id, count);
+  return service.scanners().Next(service.caller(), arguments.id, count);
 }
 
 Started<Status> CloseScanner(Service& service, const thrift::Hbase_scannerClose_args& arguments) {

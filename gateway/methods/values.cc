@@ -6,7 +6,9 @@
 namespace basalt::gateway {
 namespace {
 
-constexpr size_t kMaxExpandedBytes = size_t{1} << 30;
+constexpr size_t kMaxExpandedBytes = size_t{128} << 20;
+// Beyond this, it needs a share of the memory for replies.
+constexpr size_t kUsualExpandedBytes = 4 << 20;
 // What it costs to keep a string in a set or a map.
 constexpr size_t kEntryBytes = 64;
 
@@ -34,7 +36,8 @@ std::vector<hbase::thrift::TCell> CellsOf(const Row& row) {
 
 Status Expansion::Add(size_t bytes) {
   bytes_ += bytes;
-  if (bytes_ <= kMaxExpandedBytes) return {};
+  if (bytes_ <= kUsualExpandedBytes) return {};
+  if (bytes_ <= kMaxExpandedBytes) return caller_.HoldOrRefuse(bytes_);
   return Error(ErrorCode::kRequestTooBig,
                "the call comes to more than {} MiB once each cell has its row key, and each row its columns "
                "and attributes; send smaller batches",

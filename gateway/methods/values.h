@@ -10,6 +10,7 @@
 
 #include "basalt/row.h"
 #include "basalt/status.h"
+#include "gateway/caller.h"
 #include "gateway/hbase_types.h"
 
 namespace basalt::gateway {
@@ -37,11 +38,14 @@ std::vector<hbase::thrift::TCell> CellsOf(const Row& row);
 // keeps a small call from growing without bound on the way.
 class Expansion {
  public:
+  explicit Expansion(Caller& caller) : caller_(caller) {}
+
   Status Add(size_t bytes);
   static size_t BytesOf(const ThriftAttributes& attributes);
   static size_t BytesOf(const std::vector<std::string>& columns);
 
  private:
+  Caller& caller_;
   size_t bytes_ = 0;
 };
 

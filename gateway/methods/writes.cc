@@ -43,11 +43,12 @@ Status AddCell(const thrift::Mutation& mutation, Put& put) {
 // Gathers each row's mutations into a put and a delete. Each is logged if any of its mutations asks for that.
 class Changes {
  public:
-  Changes(std::string_view table, Timestamp timestamp, const ThriftAttributes& attributes)
+  Changes(Caller& caller, std::string_view table, Timestamp timestamp, const ThriftAttributes& attributes)
       : table_(table),
         timestamp_(timestamp),
         attributes_(attributes),
-        attribute_bytes_(Expansion::BytesOf(attributes)) {}
+        attribute_bytes_(Expansion::BytesOf(attributes)),
+        expansion_(caller) {}
 
   Status AddRow(std::string_view row, const std::vector<thrift::Mutation>& mutations) {
     size_t cell_bytes = 0;
@@ -146,7 +147,7 @@ Future<Status> ApplyInOrder(Service& service, const std::string& table, Operatio
 // HBase deletes first in this method, and last in the next.
 template <typename Arguments>
 Started<Status> MutateRow(Service& service, const Arguments& arguments) {
-  Changes changes(arguments.tableName, TimestampOf(arguments), arguments.attributes);
+  Changes changes(service.caller(), arguments.tableName, TimestampOf(arguments), arguments.attributes);
   BASALT_TRY(changes.AddRow(arguments.row, arguments.mutations));
   return ApplyInOrder(service, arguments.tableName, changes.TakeDeletes(), changes.TakePuts(),
                       changes.TakeUnstampedCells());
@@ -154,7 +155,7 @@ Started<Status> MutateRow(Service& service, const Arguments& arguments) {
 
 template <typename Arguments>
 Started<Status> MutateRows(Service& service, const Arguments& arguments) {
-  Changes changes(arguments.tableName, TimestampOf(arguments), arguments.attributes);
+  Changes changes(service.caller(), arguments.tableName, TimestampOf(arguments), arguments.attributes);
   for (const thrift::BatchMutation& batch : arguments.rowBatches)
     BASALT_TRY(changes.AddRow(batch.row, batch.mutations));
   return ApplyInOrder(service, arguments.tableName, changes.TakePuts(), changes.TakeDeletes(),

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/errors.h"
+#include "rpc/allowance.h"
 #include "rpc/refusal_log.h"
 #include "rpc/stream_buffers.h"
 #include "rpc/tls/context.h"
@@ -55,7 +56,11 @@ class TlsLayer final : public StreamHandler, public Stream, public std::enable_s
 
   size_t OnBytes(std::string_view bytes) override {
     if (state_ == State::kPlaintext) return handler_->OnBytes(bytes);
-    if (bytes.empty()) return 0;
+    if (bytes.empty()) {
+      // The socket has given up a message, which the handler learns by waiting for it once more.
+      if (state_ == State::kOpen) DeliverDecrypted();
+      return 0;
+    }
     if (state_ != State::kNew) {
       Receive(bytes);
     } else if (bytes.front() == kHandshakeRecord) {
@@ -83,6 +88,16 @@ class TlsLayer final : public StreamHandler, public Stream, public std::enable_s
   std::shared_ptr<const void> PinInput() override { return input_->Pin(); }
   void Send(std::string_view bytes) override { Output().Append(bytes); }
 
+  Status AwaitRest(size_t arrived_bytes, size_t whole_bytes) override {
+    input_->Expect(whole_bytes);
+    return socket_->AwaitRest(arrived_bytes, whole_bytes);
+  }
+
+  void EndAwaiting() override {
+    input_->Expect(0);
+    socket_->EndAwaiting();
+  }
+
   void Send(ByteBuffer bytes) override {
     FlushSoon();
     output_.Append(std::move(bytes));
@@ -101,6 +116,11 @@ class TlsLayer final : public StreamHandler, public Stream, public std::enable_s
       SendRecords();
     }
     Drop();
+  }
+
+  void Sever() override {
+    Close();
+    socket_->Sever();
   }
 
  private:
@@ -187,13 +207,20 @@ class TlsLayer final : public StreamHandler, public Stream, public std::enable_s
       ERR_clear_error();
       if (!Succeeds(SSL_read_ex(session_.get(), room.data(), room.size(), &count))) break;
       input_->Commit(count);
-      for (size_t used = 1; state_ == State::kOpen && used > 0 && !input_->unconsumed().empty();) {
-        used = handler_->OnBytes(input_->unconsumed());
-        input_->Consume(used);
-      }
+      DeliverDecrypted();
     }
     // At once, so that the socket knows of the answers before it takes more calls.
     if (state_ == State::kOpen) Encrypt();
+  }
+
+  void DeliverDecrypted() {
+    for (size_t used = 1; state_ == State::kOpen && used > 0 && !input_->unconsumed().empty();) {
+      used = handler_->OnBytes(input_->unconsumed());
+      input_->Consume(used);
+      // Only the socket counts the memory of replies.
+      if (state_ == State::kOpen && output_.size() > kSmallMessageBytes) Encrypt();
+    }
+    if (state_ == State::kClosed) input_.reset();
   }
 
   void FlushSoon() {

@@ -95,7 +95,7 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
     stream_ = &stream;
     ++shared_.open_connections;
     AwaitRequest();
-    if (shared_.open_connections > shared_.options.limits.max_connections) shared_.waiting.front()->Close();
+    if (shared_.open_connections > shared_.options.limits.max_connections) shared_.waiting.front()->Sever();
   }
 
   size_t OnBytes(std::string_view bytes) override {
@@ -169,6 +169,11 @@ class Connection final : public rpc::StreamHandler, public std::enable_shared_fr
 
   void Close() {
     stream_->Close();
+    Forget();
+  }
+
+  void Sever() {
+    stream_->Sever();
     Forget();
   }
 

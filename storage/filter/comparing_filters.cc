@@ -126,6 +126,7 @@ template <typename T, typename Value, typename... Args>
 StartedFilter StartComparing(const Value& filter, const FilterContext& context, const Args&... args) {
   BASALT_ASSIGN(auto comparison, Comparison::Make(filter.op, filter.comparator, context.failure),
                 Value::kName);
+  context.held_bytes += comparison.held_bytes();
   return std::make_unique<T>(std::move(comparison), args...);
 }
 
@@ -164,6 +165,7 @@ StartedFilter Start(const DependentColumnFilter& filter, const FilterContext& co
   if (filter.comparator) {
     BASALT_ASSIGN(comparison, Comparison::Make(filter.op, *filter.comparator, context.failure),
                   DependentColumnFilter::kName);
+    context.held_bytes += comparison->held_bytes();
   }
   return std::make_unique<DependentColumn>(std::move(comparison), filter);
 }

@@ -5,6 +5,7 @@
 
 #include "basalt/bytes.h"
 #include "common/errors.h"
+#include "common/work_watch.h"
 #include "storage/filter/decimal.h"
 #include "storage/filter/filter_factory.h"
 #include "storage/filter/regex.h"
@@ -18,6 +19,9 @@ using Order = Comparison::Order;
 // Comparators that only match or not count a mismatch as "less", so with them `<` acts as `!=`.
 constexpr int kMismatch = -1;
 constexpr int OrderOfMatch(bool matches) { return matches ? 0 : kMismatch; }
+
+// In nanoseconds, for text that is not ASCII.
+constexpr size_t kEffortToLowerByte = 8;
 
 int Fail(Status& failure, Status error) {
   if (failure.ok()) failure = std::move(error);
@@ -38,6 +42,7 @@ bool LeavesAnyBit(const BitComparator& bits, std::string_view stored) {
 
 struct OrderMaker {
   Status& failure;
+  size_t& held_bytes;
 
   Result<Order> operator()(const BinaryComparator& binary) const {
     return Order(
@@ -82,21 +87,28 @@ struct OrderMaker {
   Result<Order> operator()(const SubstringComparator& substring) const {
     LowerCaser lower;
     std::string wanted(lower(substring.text));
-    return Order([lower = std::move(lower), wanted = std::move(wanted)](std::string_view stored) mutable {
+    return Order([lower = std::move(lower), wanted = std::move(wanted),
+                  &failure = failure](std::string_view stored) mutable {
+      if (Status stop = WorkWatch::Spend(kEffortToLowerByte * stored.size()); !stop.ok())
+        return Fail(failure, std::move(stop));
       const std::string_view text = lower(stored);
       // Unlike string_view::find, memmem takes linear time whatever the input.
-      return OrderOfMatch(memmem(text.data(), text.size(), wanted.data(), wanted.size()) != nullptr);
+      const bool found = memmem(text.data(), text.size(), wanted.data(), wanted.size()) != nullptr;
+      lower.Trim();
+      return OrderOfMatch(found);
     });
   }
 
   Result<Order> operator()(const RegexStringComparator& pattern) const {
     BASALT_ASSIGN(auto decoder, TextDecoder::For(pattern.charset));
     BASALT_ASSIGN(auto regex, Regex::Compile(pattern.pattern, pattern.flags));
+    held_bytes = regex.held_bytes();
     return Order([decoder = std::move(decoder), regex = std::move(regex),
                   &failure = failure](std::string_view stored) mutable {
       // The scan is lost already; do not run into the limit once more for each cell.
       if (!failure.ok()) return kMismatch;
       const Result<bool> found = regex.IsFoundIn(decoder.ToUtf8(stored));
+      decoder.Trim();
       return found.ok() ? OrderOfMatch(*found) : Fail(failure, found.status());
     });
   }
@@ -111,8 +123,9 @@ struct OrderMaker {
 }  // namespace
 
 Result<Comparison> Comparison::Make(CompareOperator op, const Comparator& comparator, Status& failure) {
-  BASALT_ASSIGN(Order order, std::visit(OrderMaker{failure}, comparator));
-  return Comparison(op, std::move(order));
+  size_t held_bytes = 0;
+  BASALT_ASSIGN(Order order, std::visit(OrderMaker{failure, held_bytes}, comparator));
+  return Comparison(op, std::move(order), held_bytes);
 }
 
 }  // namespace basalt::storage

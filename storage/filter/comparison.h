@@ -24,11 +24,16 @@ class Comparison {
     return op_ != CompareOperator::kNoOp && Satisfies(op_, order_(stored));
   }
 
+  // Of a compiled pattern; other comparators take next to nothing.
+  size_t held_bytes() const { return held_bytes_; }
+
  private:
-  Comparison(CompareOperator op, Order order) : op_(op), order_(std::move(order)) {}
+  Comparison(CompareOperator op, Order order, size_t held_bytes)
+      : op_(op), order_(std::move(order)), held_bytes_(held_bytes) {}
 
   CompareOperator op_;
   Order order_;
+  size_t held_bytes_;
 };
 
 }  // namespace basalt::storage

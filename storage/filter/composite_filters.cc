@@ -280,7 +280,9 @@ class WhileMatch final : public Watcher {
 // HBase does not tell a watched filter that the scan is reversed.
 template <typename T>
 StartedFilter StartWatching(const Filter& watched, const FilterContext& context) {
-  BASALT_ASSIGN(auto inner, StartAny(watched, {.failure = context.failure, .depth = context.depth + 1}));
+  BASALT_ASSIGN(auto inner, StartAny(watched, {.failure = context.failure,
+                                               .held_bytes = context.held_bytes,
+                                               .depth = context.depth + 1}));
   return std::make_unique<T>(std::move(inner));
 }
 
@@ -288,7 +290,8 @@ StartedFilter StartWatching(const Filter& watched, const FilterContext& context)
 
 StartedFilter Start(const FilterList& filter, const FilterContext& context) {
   if (filter.filters.empty()) return std::make_unique<ScanFilter>();
-  const FilterContext inside{context.failure, context.reversed, !context.reversed, context.depth + 1};
+  const FilterContext inside{context.failure, context.held_bytes, context.reversed, !context.reversed,
+                             context.depth + 1};
   std::vector<Member> members;
   members.reserve(filter.filters.size());
   for (const Filter& member : filter.filters) {

@@ -11,6 +11,7 @@ namespace basalt::storage {
 
 struct FilterContext {
   Status& failure;
+  size_t& held_bytes;  // By the filters that have started so far.
   bool reversed = false;
   // HBase ignores a hint within the row in a reversed scan. Only filters that count cells can tell, so a
   // filter that stands alone gives such hints all the same.

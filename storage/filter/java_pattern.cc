@@ -75,8 +75,10 @@ std::vector<UChar32> ReadCharacters(std::string_view pattern, bool literal) {
 
 class Translator {
  public:
-  Translator(std::string_view pattern, int32_t flags)
-      : pattern_(ReadCharacters(pattern, (flags & Flags::kLiteral) != 0)), flags_(flags) {}
+  Translator(std::string_view pattern, int32_t flags, bool callouts)
+      : pattern_(ReadCharacters(pattern, (flags & Flags::kLiteral) != 0)),
+        callout_(callouts ? "(?C)" : ""),
+        flags_(flags) {}
 
   Result<std::string> Run() {
     for (SkipComments(); Peek() != kEnd; SkipComments()) {
@@ -85,7 +87,7 @@ class Translator {
     }
     if (!outer_flags_.empty()) Fail("a group is not closed");
     if (!error_.empty()) return Status(ErrorCode::kInvalidArgument, error_);
-    return std::move(out_);
+    return callout_.empty() ? std::move(out_) : fmt::format("{}(?:{})", callout_, out_);
   }
 
  private:
@@ -171,6 +173,7 @@ class Translator {
     }
     SkipComments();
     if (Peek() == '?' || Peek() == '+') out_ += static_cast<char>(Take());
+    out_ += callout_;
     may_repeat_ = false;
   }
 
@@ -356,7 +359,10 @@ class Translator {
 
   // Writing.
 
-  void Emit(std::string_view text) { out_ += text; }
+  void Emit(std::string_view text) {
+    if (text.starts_with('(')) out_ += callout_;
+    out_ += text;
+  }
 
   void Emit(UnicodeSet set) {
     set.remove(0xD800, 0xDFFF);  // Valid text has no surrogates, and PCRE2 refuses them.
@@ -374,6 +380,7 @@ class Translator {
   }
 
   const std::vector<UChar32> pattern_;
+  const std::string_view callout_;
   size_t at_ = 0;
   int32_t flags_;
   std::vector<int32_t> outer_flags_;  // For each open group, the flags that its end restores.
@@ -385,7 +392,7 @@ class Translator {
 
 }  // namespace
 
-Result<std::string> TranslateJavaPattern(std::string_view pattern, int32_t flags) {
+Result<std::string> TranslateJavaPattern(std::string_view pattern, int32_t flags, bool callouts) {
   if (pattern.size() > kMaxPatternBytes) {
     return Error(ErrorCode::kInvalidArgument, "it is longer than {} bytes", kMaxPatternBytes);
   }
@@ -394,7 +401,7 @@ Result<std::string> TranslateJavaPattern(std::string_view pattern, int32_t flags
   if ((flags & Flags::kCanonicalEquivalence) != 0) {
     return Error(ErrorCode::kUnsupported, "the flag CANON_EQ is not supported");
   }
-  return Translator(pattern, flags).Run();
+  return Translator(pattern, flags, callouts).Run();
 }
 
 }  // namespace basalt::storage

@@ -18,18 +18,26 @@ class Regex {
   // `flags` are RegexStringComparator's.
   static Result<Regex> Compile(std::string_view pattern, int32_t flags);
 
-  // `text` must be valid UTF-8. Fails if the search takes too many steps or too much memory.
+  // `text` must be valid UTF-8. Fails if the search takes too many steps or too much memory, or if the
+  // thread's WorkWatch stops it.
   Result<bool> IsFoundIn(std::string_view text);
 
- private:
-  Regex() = default;
-  int Match(std::string_view text);
+  size_t held_bytes() const;
 
-  std::string name_;  // For messages.
-  CHandle<pcre2_code, pcre2_code_free> code_;
+ private:
+  using Code = CHandle<pcre2_code, pcre2_code_free>;
+
+  Regex() = default;
+  Result<Code> Translate(bool callouts) const;
+  int Match(const Code& code, std::string_view text);
+  Result<bool> SearchUnderWatch(std::string_view text);
+
+  std::string pattern_;
+  int32_t flags_ = 0;
+  Code code_;
+  Code watched_code_;  // Slower; compiled when it is first needed.
   CHandle<pcre2_match_data, pcre2_match_data_free> match_;
   CHandle<pcre2_match_context, pcre2_match_context_free> limits_;
-  CHandle<pcre2_jit_stack, pcre2_jit_stack_free> stack_;
 };
 
 }  // namespace basalt::storage

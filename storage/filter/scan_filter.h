@@ -65,9 +65,13 @@ class ScanFilter {
 };
 
 // A filter that fails while it runs, as a regular expression does at its match limit, stores the error in
-// `failure` unless that holds one already. `filter` and `failure` must outlive the result.
-Result<std::unique_ptr<ScanFilter>> MakeScanFilter(const Filter& filter, bool reversed, Status& failure);
+// `failure` unless that holds one already. `filter` and `failure` must outlive the result. Roughly the memory
+// that it takes is added to `held_bytes`.
+Result<std::unique_ptr<ScanFilter>> MakeScanFilter(const Filter& filter, bool reversed, Status& failure,
+                                                   size_t* held_bytes = nullptr);
 
+// What one cell costs, in simple tests.
+size_t TestsPerCell(const Filter& filter);
 // Whether one cell can cost so much that the filter must stay off event loops.
 bool MayRunLong(const Filter& filter);
 

@@ -12,6 +12,11 @@
 namespace basalt::storage {
 namespace {
 
+void FreeIfLarge(std::string& text) {
+  constexpr size_t kKeptBytes = 1 << 10;
+  if (text.capacity() > kKeptBytes) std::string().swap(text);
+}
+
 bool IsAscii(std::string_view bytes) {
   unsigned char all = 0;
   for (const char byte : bytes) all |= static_cast<unsigned char>(byte);
@@ -59,6 +64,8 @@ std::string_view TextDecoder::ToUtf8(std::string_view bytes) {
   }
 }
 
+void TextDecoder::Trim() { FreeIfLarge(text_); }
+
 std::string_view TextDecoder::RepairUtf8(std::string_view bytes) {
   text_.clear();
   size_t copied = 0;
@@ -87,6 +94,11 @@ std::string_view LowerCaser::operator()(std::string_view bytes) {
                             sink,
                             /*edits=*/nullptr, error);
   return lowered_;
+}
+
+void LowerCaser::Trim() {
+  decoder_.Trim();
+  FreeIfLarge(lowered_);
 }
 
 }  // namespace basalt::storage

@@ -20,6 +20,8 @@ class TextDecoder {
   static Result<TextDecoder> For(const std::string& charset);
 
   std::string_view ToUtf8(std::string_view bytes);
+  // Frees what a long text needed, since a filter may have thousands of these.
+  void Trim();
 
  private:
   std::string_view RepairUtf8(std::string_view bytes);
@@ -32,6 +34,7 @@ class TextDecoder {
 class LowerCaser {
  public:
   std::string_view operator()(std::string_view bytes);
+  void Trim();
 
  private:
   TextDecoder decoder_;

@@ -74,6 +74,7 @@ class LiveRegion::OpenScanner final : public Scanner {
 
   SequenceId read_point() const override { return rows_.read_point(); }
   std::string CurrentRow() const override { return rows_.CurrentRow(); }
+  size_t HeldBytes() const override { return sizeof(*this) + rows_.HeldBytes(); }
 
   bool HoldsFlushedMemory() const override {
     return std::ranges::any_of(moment_.snapshot->stores, [](const Store& store) {

@@ -5,12 +5,15 @@
 
 #include "basalt/bytes.h"
 #include "common/errors.h"
+#include "common/work_watch.h"
 #include "storage/scan/meta_key.h"
 
 namespace basalt::storage {
 namespace {
 
 constexpr int32_t kFuel = 1024;
+constexpr size_t kEffortOfFuel = 32 * kFuel;
+constexpr size_t kTestsThatCostOneCell = 8;
 // With this much a read has had a few hundred microseconds of an event loop.
 constexpr uint32_t kRefuellingsWithoutWaiting = 16;
 
@@ -79,7 +82,11 @@ Status RowScanner::OpenStores(std::optional<std::string_view> only_row) {
       return {ErrorCode::kInvalidArgument, "Cannot specify any column for a raw scan"};
   }
   if (selection_.filter != nullptr) {
-    BASALT_ASSIGN(filter_, MakeScanFilter(*selection_.filter, read_.reversed, read_.context.status));
+    BASALT_ASSIGN(filter_, MakeScanFilter(*selection_.filter, read_.reversed, read_.context.status,
+                                          &read_.context.held_bytes));
+    cost_of_cell_ = static_cast<int32_t>(
+        std::min<size_t>(1 + (TestsPerCell(*selection_.filter) / kTestsThatCostOneCell), kFuel));
+    read_.fuel = kFuel / cost_of_cell_;
     read_.filter = filter_.get();
     whole_rows_ = filter_->JudgesWholeRows();
     filter_remembers_ = filter_->AffectsLaterRows();
@@ -338,7 +345,8 @@ void RowScanner::Deliver(Call& call, bool more_in_row) {
 }
 
 bool RowScanner::Refuel(Call& call) {
-  read_.fuel = kFuel;
+  read_.fuel = kFuel / cost_of_cell_;
+  if (Status stop = WorkWatch::Spend(kEffortOfFuel); !stop.ok()) read_.context.Fail(std::move(stop));
   if (read_.context.io_mode == IoMode::kNoWait && ++call.refuellings > kRefuellingsWithoutWaiting) {
     read_.context.Fail({ErrorCode::kWouldBlock, "the read is too long for an event loop"});
   }

@@ -42,6 +42,10 @@ class RowScanner {
 
   SequenceId read_point() const { return read_.read_point; }
   std::string CurrentRow() const { return std::string(read_.row); }
+  size_t HeldBytes() const {
+    return read_.context.held_bytes + (cells_.capacity() * sizeof(CellView)) +
+           ((stores_.capacity() + stores_on_demand_.capacity()) * sizeof(StoreScanner));
+  }
 
  private:
   enum class Fill : uint8_t { kRowEnded, kBatchFull, kSizeLimit, kDeadline, kFailed };
@@ -82,6 +86,8 @@ class RowScanner {
   const Selection& selection_;
   ReadState read_;
   std::unique_ptr<ScanFilter> filter_;
+  // A filter of many tests makes each cell cost more, so that limits are checked after fewer.
+  int32_t cost_of_cell_ = 1;
   bool whole_rows_ = false;
   // The filter remembers earlier rows, so it must be shown all that HBase would show it.
   bool filter_remembers_ = false;

@@ -35,7 +35,9 @@ bool FileCursor::LoadBlock(size_t index) {
   }
   if (std::exchange(keep_block_, false)) context_.kept_blocks.push_back(std::move(block_.memory));
   entry_ = partition_[index];
+  context_.held_bytes -= block_.bytes.size();
   block_ = file_->Read(entry_.handle, fill_cache_, context_);
+  context_.held_bytes += block_.bytes.size();
   if (!block_) return false;
   block_index_ = index;
   reader_.Reset(block_.bytes);

@@ -4,6 +4,7 @@
 
 #include "common/errors.h"
 #include "common/log.h"
+#include "common/work_watch.h"
 #include "storage/storefile/bloom_filter.h"
 #include "storage/storefile/footer.h"
 #include "storage/storefile/rationed_file.h"
@@ -59,6 +60,10 @@ Status StoreFile::Malformed() const { return Named({ErrorCode::kCorruption, "a b
 
 Block StoreFile::Read(BlockHandle handle, bool fill_cache, ReadContext& context) const {
   if (Block cached = cache_->Find(cache_key_, handle.offset)) return cached;
+  if (Status stop = WorkWatch::Spend(handle.size); !stop.ok()) {
+    context.Fail(std::move(stop));
+    return {};
+  }
   Result<Block> block = ReadBlock(*file_, handle, context.io_mode);
   if (!block.ok()) {
     Status error = Named(block.status());

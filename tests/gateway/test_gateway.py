@@ -154,10 +154,10 @@ class GatewayTest(unittest.TestCase):
 
         client = full_client(self.connection)
         many = [b"f:%d" % number for number in range(40_000)]
-        self.assertRaisesRegex(T.IOError, "1024 MiB", client.getRowsWithColumns, table.name, many, many, None)
+        self.assertRaisesRegex(T.IOError, "128 MiB", client.getRowsWithColumns, table.name, many, many, None)
         mutations = [T.Mutation(column=column) for column in many]
         self.assertRaisesRegex(
-            T.IllegalArgument, "1024 MiB", client.mutateRow, table.name, b"r" * 30_000, mutations
+            T.IllegalArgument, "128 MiB", client.mutateRow, table.name, b"r" * 30_000, mutations
         )
 
     def test_damaged_calls_do_not_harm_the_gateway(self) -> None:
@@ -216,15 +216,15 @@ class GatewayTest(unittest.TestCase):
 
     def test_unfinished_calls_share_a_budget(self) -> None:
         table = self.start("basalt.thrift.max.message.size=1m", "basalt.thrift.max.pending.size=1m")
-        unfinished = call(b"getRow") + field(STRING, 1, struct.pack(">i", 1_000_000)) + b"x" * 600_000
-        peers = [self.dial(), self.dial()]
+        unfinished = call(b"getRow") + field(STRING, 1, struct.pack(">i", 1_000_000)) + b"x" * 100_000
+        peers = [self.dial() for _ in range(4)]
         for peer in peers:
             peer.sendall(unfinished)
         wait_until("one is refused", lambda: "basalt.thrift.max.pending.size" in self.gateway.log())
         table.put(b"small", {b"f:a": b"1"})
         for peer in peers:
             peer.shutdown(socket.SHUT_WR)
-        self.assertEqual(sum(b"try again" in read_to_end(peer) for peer in peers), 1)
+        self.assertTrue(any(b"try again" in read_to_end(peer) for peer in peers))
         table.put(b"large", {b"f:a": b"x" * 1_000_000})
 
     def test_scanners_have_a_limit_and_expire(self) -> None:

@@ -138,6 +138,14 @@ TEST(ComparisonTest, RefusesBadPatternsByName) {
   EXPECT_TRUE(Fails(Check("", kEqual, Regex{"a", 0, "KLINGON"}), ErrorCode::kUnsupported, "KLINGON"));
 }
 
+TEST(ComparisonTest, SearchesALongTextAsAShortOne) {
+  const std::string text = std::string(100'000, 'x') + " ab-ab\r\n12";
+  for (const char* pattern : {R"(\b(\w+)-\1\R\d{2}$)", ".*(?<=a{1})b", "(?i)(X|y)+? AB", "^x{2}{3}"})
+    EXPECT_TRUE(Must(Check(text, kEqual, Regex{pattern}))) << pattern;
+  for (const char* pattern : {".*ba", "^x*y", "(ab|12){2}"})
+    EXPECT_FALSE(Must(Check(text, kEqual, Regex{pattern}))) << pattern;
+}
+
 TEST(ComparisonTest, ReportsWhatCannotBeCompared) {
   constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
   EXPECT_TRUE(

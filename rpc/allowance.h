@@ -1,0 +1,92 @@
+#pragma once
+
+// Memory that all the connections of a port share, for large requests or for large replies.
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <optional>
+#include <string_view>
+
+#include "basalt/status.h"
+#include "common/mutex.h"
+
+namespace basalt::rpc {
+
+// A request or a reply of up to this size needs no claim, and so never waits.
+inline constexpr size_t kSmallMessageBytes = 32 << 10;
+// Whoever has waited this long for memory is refused.
+inline constexpr std::chrono::seconds kLongestWaitForMemory{10};
+
+class Claim;
+
+// A message that is being put together can only free its memory by getting more. So that such messages cannot
+// wait for each other for ever, and so that one may be larger than the limit, one of them at a time may
+// overdraw. Thread-safe.
+class Allowance {
+ public:
+  // `key` is the setting that refusals name, and must outlive it.
+  Allowance(std::string_view key, size_t limit) : key_(key), limit_(limit) {}
+
+  size_t free_bytes() const { return free_bytes_.load(std::memory_order_relaxed); }
+  // Whether it is spent, or somebody waits.
+  bool is_crowded() const { return is_crowded_.load(std::memory_order_relaxed); }
+  // An error that clients retry.
+  Status Refusal(std::string_view what_happened) const;
+
+ private:
+  friend class Claim;
+
+  bool Grant(Claim& claim, size_t bytes, bool may_overdraw) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ServeWaiters() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Publish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const std::string_view key_;
+  const size_t limit_;
+  std::atomic<size_t> free_bytes_ = limit_;
+  std::atomic<bool> is_crowded_ = false;
+
+  Mutex mutex_;
+  size_t used_bytes_ ABSL_GUARDED_BY(mutex_) = 0;  // By all but the claim that overdraws.
+  size_t settled_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  Claim* overdrawn_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  std::list<Claim*> waiters_ ABSL_GUARDED_BY(mutex_);
+};
+
+// A share of an allowance, which must outlive it. One thread at a time.
+class Claim {
+ public:
+  // Without an allowance everything is granted.
+  explicit Claim(Allowance* allowance = nullptr) : allowance_(allowance) {}
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+  ~Claim() { Release(); }
+
+  size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+
+  // Whether it now has `bytes`. If not, and there is an `on_granted`, it waits in line and may overdraw. That
+  // function runs on any thread, with the allowance locked.
+  bool Grow(size_t bytes, std::function<void()> on_granted = nullptr);
+  // Leaves the line and counts `bytes` whatever the limit, for a message that is complete.
+  void Settle(size_t bytes);
+  void Release() {
+    if (is_engaged_) Settle(0);
+  }
+
+ private:
+  friend class Allowance;
+
+  Allowance* const allowance_;
+  bool is_engaged_ = false;
+
+  // These change only under the allowance's lock.
+  std::atomic<size_t> bytes_ = 0;
+  size_t settled_bytes_ = 0;
+  size_t wanted_bytes_ = 0;
+  std::optional<std::list<Claim*>::iterator> place_in_line_;
+  std::function<void()> on_granted_;
+};
+
+}  // namespace basalt::rpc

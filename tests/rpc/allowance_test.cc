@@ -1,0 +1,56 @@
+#include "rpc/allowance.h"
+
+#include <gtest/gtest.h>
+
+namespace basalt::rpc {
+namespace {
+
+constexpr size_t kMib = 1 << 20;
+
+class AllowanceTest : public testing::Test {
+ protected:
+  bool GrowOrWait(Claim& claim, size_t bytes) {
+    return claim.Grow(bytes, [this] { ++grants_; });
+  }
+
+  Allowance allowance_{"key", 10 * kMib};
+  Claim first_{&allowance_};
+  Claim second_{&allowance_};
+  Claim third_{&allowance_};
+  int grants_ = 0;
+};
+
+TEST_F(AllowanceTest, OneClaimAtATimeOverdrawsAndOnlyIfItWouldWait) {
+  EXPECT_TRUE(first_.Grow(8 * kMib));
+  EXPECT_FALSE(second_.Grow(3 * kMib));
+  EXPECT_FALSE(allowance_.is_crowded());
+  EXPECT_TRUE(GrowOrWait(second_, 3 * kMib));
+  EXPECT_TRUE(second_.Grow(100 * kMib));
+  EXPECT_FALSE(GrowOrWait(third_, 50 * kMib));
+  EXPECT_TRUE(allowance_.is_crowded());
+
+  second_.Release();
+  EXPECT_EQ(grants_, 1);
+  EXPECT_EQ(third_.bytes(), 50 * kMib);
+  EXPECT_FALSE(allowance_.is_crowded());
+}
+
+TEST_F(AllowanceTest, NobodyOverdrawsWhileCompleteMessagesAreOverTheLimit) {
+  first_.Settle(11 * kMib);
+  EXPECT_FALSE(GrowOrWait(second_, 20 * kMib));
+  EXPECT_TRUE(third_.Grow(kMib)) << "a modest claim has room of its own";
+  first_.Settle(10 * kMib);
+  EXPECT_EQ(second_.bytes(), 20 * kMib);
+}
+
+TEST_F(AllowanceTest, AClaimThatGivesUpLeavesTheLine) {
+  first_.Settle(11 * kMib);
+  EXPECT_FALSE(GrowOrWait(second_, 2 * kMib));
+  second_.Release();
+  first_.Release();
+  EXPECT_EQ(grants_, 0);
+  EXPECT_EQ(allowance_.free_bytes(), 10 * kMib);
+}
+
+}  // namespace
+}  // namespace basalt::rpc
