@@ -24,8 +24,11 @@ class DiscardingStream final : public rpc::Stream {
   ByteBuffer& Output() override { return output_; }
   size_t unsent_bytes() const override { return 0; }
   std::shared_ptr<const void> PinInput() override { return nullptr; }
+  Status AwaitRest(size_t /*arrived_bytes*/, size_t /*whole_bytes*/) override { return {}; }
+  void EndAwaiting() override {}
   void HoldInput(bool /*held*/) override {}
   void Close() override { is_closed_ = true; }
+  void Sever() override { Close(); }
 
   bool is_closed() const { return is_closed_; }
 
