@@ -46,6 +46,9 @@ class DeletedSpans {
     std::optional<std::string> next_row;
   };
 
+  // No put that the store has already, in any source, is later than `last_edit`.
+  explicit DeletedSpans(SequenceId last_edit) : last_put_(last_edit) {}
+
   // Call it before the put's edit is published.
   void NotePut(std::string_view row, std::string_view qualifier, SequenceId sequence) {
     // NoteDeleted writes and reads these two the other way round, so one of both sides sees the other.
@@ -80,7 +83,7 @@ class DeletedSpans {
   // Joins neighbours, and forgets everything if that leaves too much.
   void Tidy() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  std::atomic<SequenceId> last_put_ = 0;
+  std::atomic<SequenceId> last_put_;
   std::atomic<bool> has_spans_ = false;
 
   mutable Mutex mutex_;

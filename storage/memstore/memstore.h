@@ -20,6 +20,8 @@ class Memstore {
  public:
   using RowNode = RowList::Row;
 
+  // The store's older memstores and files hold nothing later than `last_edit`.
+  explicit Memstore(SequenceId last_edit) : deleted_spans_(last_edit) {}
   ~Memstore();
 
   // Writer only. Both copy the bytes.

@@ -15,8 +15,8 @@ namespace {
 // A region with more than this in memory is flushed before it stops taking writes, to keep that pause short.
 constexpr uint64_t kBytesWorthFlushingEarly = 4 << 20;
 
-// A snapshot of the schema with no cells.
-Result<Snapshot> EmptySnapshot(const TableSchema& schema) {
+// A snapshot of the schema with no cells, which may be given files with edits up to `last_edit`.
+Result<Snapshot> EmptySnapshot(const TableSchema& schema, SequenceId last_edit) {
   Snapshot snapshot{.table = schema.descriptor.name.ToString(),
                     .is_meta = schema.descriptor.name == TableName::Meta()};
   BASALT_ASSIGN(snapshot.settings, TableSettings::From(schema.descriptor));
@@ -25,7 +25,7 @@ Result<Snapshot> EmptySnapshot(const TableSchema& schema) {
     BASALT_CHECK(family != nullptr);
     BASALT_ASSIGN(const FamilySettings settings, FamilySettings::From(*family));
     snapshot.stores.push_back(
-        {.id = id, .family = name, .settings = settings, .active = std::make_shared<Memstore>()});
+        {.id = id, .family = name, .settings = settings, .active = std::make_shared<Memstore>(last_edit)});
   }
   return snapshot;
 }
@@ -107,7 +107,7 @@ LiveRegion::LiveRegion(EngineContext& engine, const RegionInfo& info, const Mani
 
 Result<std::shared_ptr<LiveRegion>> LiveRegion::Load(EngineContext& engine, const RegionInfo& info,
                                                      const TableSchema& schema, const Manifest& manifest) {
-  BASALT_ASSIGN(Snapshot loaded, EmptySnapshot(schema));
+  BASALT_ASSIGN(Snapshot loaded, EmptySnapshot(schema, manifest.flushed_sequence));
   loaded.intact_sequence = manifest.intact_sequence;
   for (const auto& [family, runs] : manifest.stores) {
     // The files of a family that has been dropped are left out, and so become garbage.
@@ -252,7 +252,7 @@ Status LiveRegion::RequestCompaction(CompactionKind kind, std::string_view famil
 }
 
 Status LiveRegion::ChangeSchema(const TableSchema& schema) {
-  BASALT_ASSIGN(const Snapshot empty, EmptySnapshot(schema));
+  BASALT_ASSIGN(const Snapshot empty, EmptySnapshot(schema, 0));
   const MutexLock lock(flush_mutex_);
   BASALT_TRY(CheckOpen());
   // HBase reopens a region to change it. So cells are flushed under the settings that they were written

@@ -217,10 +217,10 @@ Status RegionWriter::Replay(const Edit& edit) {
 FlushMark RegionWriter::Freeze() {
   const MutexLock lock(mutex_);
   if (active_.since) {
-    snapshots_.Update([](Snapshot& snapshot) {
+    snapshots_.Update([last_edit = last_.sequence](Snapshot& snapshot) {
       for (Store& store : snapshot.stores) {
         if (!store.active->empty())
-          store.frozen.push_back(std::exchange(store.active, std::make_shared<Memstore>()));
+          store.frozen.push_back(std::exchange(store.active, std::make_shared<Memstore>(last_edit)));
       }
     });
   }

@@ -117,6 +117,23 @@ TEST_P(QueueTest, APutThatWasUnderWayAmongTheDeletedIsFoundOnceItIsPublished) {
   for (int read = 0; read < 3; ++read) EXPECT_THAT(Must(Scan()), ElementsAre(Describe(view)));
 }
 
+TEST_P(QueueTest, AScanThatResumesAtAnOldReadPointHidesNoFlushedPutFromOthers) {
+  ASSERT_OK(Start());
+  SendAndDelete(in_columns(), 0, 400);
+  ASSERT_OK(region->Flush());
+  const SequenceId old_read_point = Must(region->Scan({}, std::nullopt))->read_point();
+  Cell late = Message(in_columns(), 200, 2);
+  (in_columns() ? late.qualifier : late.row) += "+";
+  Send(late);
+  ASSERT_OK(region->Flush());
+  for (int read = 0; read < 3; ++read) {
+    LineSink sink;
+    ASSERT_OK(Must(region->Scan({}, old_read_point))->Next({}, IoMode::kMayWait, sink));
+    EXPECT_THAT(sink.lines, IsEmpty());
+  }
+  EXPECT_THAT(Must(Scan()), ElementsAre(Describe(late.view())));
+}
+
 TEST_P(QueueTest, AScannerStillSeesWhatWasDeletedAfterItOpened) {
   ASSERT_OK(Start());
   SendAndDelete(in_columns(), 0, 1000);
