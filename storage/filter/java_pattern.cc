@@ -154,11 +154,21 @@ class Translator {
         return Repeat('{');
       case '^': return Emit(Has(Flags::kMultiline) ? Lines().line_start : R"((?:\A))");
       case '$': return Emit(Has(Flags::kMultiline) ? Lines().line_end : Lines().last_line_end);
-      case '.': return Emit(Has(Flags::kDotAll) ? R"(\p{Any})" : Lines().any_character);
+      case '.':
+        if (SkipLeadingWildcard()) return;
+        return Emit(Has(Flags::kDotAll) ? R"(\p{Any})" : Lines().any_character);
       case '[': return Emit(ReadClass(1));
       case '\\': return TranslateEscape();
       default: return Emit(WithOtherCases({c, c}));
     }
+  }
+
+  // After ".". A search finds ".*x" wherever it finds "x", but fails to in the square of a line's length.
+  bool SkipLeadingWildcard() {
+    if (!out_.empty() || Has(Flags::kComments) || Peek(1) == '+' || !TakeIf("*")) return false;
+    TakeIf("?");
+    may_repeat_ = false;
+    return true;
   }
 
   void Repeat(char sign) {

@@ -146,6 +146,16 @@ TEST(ComparisonTest, SearchesALongTextAsAShortOne) {
     EXPECT_FALSE(Must(Check(text, kEqual, Regex{pattern}))) << pattern;
 }
 
+TEST(ComparisonTest, ALeadingWildcardCostsNothingOnALongLine) {
+  const std::string text = "ba" + std::string(100'000, 'x') + "b";
+  for (const char* pattern : {".*ab.*", "(?i).*?AB"})
+    EXPECT_FALSE(Must(Check(text, kEqual, Regex{pattern, 0}))) << pattern;
+  EXPECT_FALSE(Must(Check("ab", kEqual, Regex{".*+b", 0})));
+  for (const char* pattern : {".*", ".*xb$", ".*^ba", ".*c|a"})
+    EXPECT_TRUE(Must(Check(text, kEqual, Regex{pattern, 0}))) << pattern;
+  EXPECT_TRUE(Fails(Check("", kEqual, Regex{".**"}), ErrorCode::kInvalidArgument, "nothing to repeat"));
+}
+
 TEST(ComparisonTest, ReportsWhatCannotBeCompared) {
   constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
   EXPECT_TRUE(
