@@ -7,6 +7,7 @@
 #include "common/errors.h"
 #include "common/log.h"
 #include "master/chores.h"
+#include "master/repair.h"
 #include "master/root.h"
 #include "master/service/master_service.h"
 #include "regionserver/region_server.h"
@@ -106,6 +107,7 @@ class ActiveMaster final : public Master {
   // Opens and reads the system tables, and returns their records. The master's own log exists before `fence`
   // runs, so that a successor cannot overlook it.
   Result<CatalogEdit> Load(const std::function<bool()>& holds_lease, absl::FunctionRef<Status()> fence) {
+    BASALT_TRY(CheckRepairIsFinished(file_system_, layout_));
     BASALT_ASSIGN(std::optional<std::string> cluster_id, ReadClusterId(file_system_, layout_));
     BASALT_ASSIGN(system_server_,
                   regionserver::RegionServer::Start(file_system_, clock_, server_,

@@ -17,10 +17,12 @@ constexpr std::string_view kMendedSuffix = ".mended";
 // Stands for a slash in the names of the folder `damaged`. No name under a root has one.
 constexpr char kSeparator = '+';
 
+std::string AtticOf(const storage::Layout& layout) { return layout.root() + "/damaged"; }
+
 class Mender {
  public:
   Mender(FileSystem& file_system, const storage::Layout& layout, RepairReport report)
-      : file_system_(file_system), root_(layout.root()), attic_(root_ + "/damaged"), report_(report) {}
+      : file_system_(file_system), root_(layout.root()), attic_(AtticOf(layout)), report_(report) {}
 
   // A mended file that a crash has left beside the damaged one takes its place, if that is vacant.
   Status FinishEarlierRun() {
@@ -113,6 +115,13 @@ Status MendRoot(FileSystem& file_system, const storage::Layout& layout, RepairRe
   BASALT_ASSIGN(const auto logs, NamesIn(file_system, layout.LogsFolder()));
   for (const std::string& log : logs) BASALT_TRY(mender.MendLog(layout.LogFolder(log)));
   return {};
+}
+
+Status CheckRepairIsFinished(FileSystem& file_system, const storage::Layout& layout) {
+  BASALT_ASSIGN(const auto names, NamesIn(file_system, AtticOf(layout)));
+  if (std::ranges::none_of(names, [](const std::string& name) { return name.ends_with(kMendedSuffix); }))
+    return {};
+  return Error(ErrorCode::kCorruption, "a repair of {} was cut short; run `basalt repair` again", layout.root());
 }
 
 Status SalvageTables(FileSystem& file_system, const Clock& clock, const storage::Layout& layout,

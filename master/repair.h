@@ -20,6 +20,9 @@ using RepairReport = absl::FunctionRef<void(const std::string&)>;
 // in the folder `damaged`. Loses nothing, and passes over all other damage.
 Status MendRoot(FileSystem& file_system, const storage::Layout& layout, RepairReport report);
 
+// Fails if MendRoot was cut short. A file may then be out of its place, and a log would pass for empty.
+Status CheckRepairIsFinished(FileSystem& file_system, const storage::Layout& layout);
+
 // Gives up whatever cannot be read of the users' tables. It leaves the system tables alone, since a hole in
 // meta would cost whole tables their files; and snapshots, which must be whole or fail.
 Status SalvageTables(FileSystem& file_system, const Clock& clock, const storage::Layout& layout,

@@ -92,6 +92,7 @@ TEST_F(RepairTest, IsFinishedByTheNextAfterAPowerCut) {
   cuts.Stop();
   ASSERT_THAT(cuts.points, Contains("repair.set_aside"));
   for (std::unique_ptr<MemoryFileSystem>& cut : cuts.disks) {
+    EXPECT_TRUE(Fails(CheckRepairIsFinished(*cut, layout_), ErrorCode::kCorruption, "basalt repair"));
     ASSERT_OK(Mend(*cut));
     EXPECT_EQ(TestMaster(std::move(cut)).Describe(), kWhole);
   }
