@@ -27,6 +27,7 @@ class Caller {
   // Whether the call may hold this much in all. If not, it is put in line: let go of what can be fetched
   // again, and await Room.
   bool TryHold(size_t bytes) { return bytes <= rpc::kSmallMessageBytes || Claim(bytes); }
+  void HoldAtMost(size_t bytes) { claim_.Shrink(bytes); }
   // Fails if the client goes, or after rpc::kLongestWaitForMemory.
   Future<Status> Room();
   // For a call that cannot wait.

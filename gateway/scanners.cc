@@ -96,6 +96,7 @@ Future<Result<Rows>> Scanners::Gather(Caller& caller, std::shared_ptr<Scanner> s
       fetched.push_back(std::move(row));
     }
     scanner->likely_fetch_bytes = scanner->fetched_bytes - bytes_before;
+    caller.HoldAtMost(scanner->fetched_bytes + scanner->likely_fetch_bytes);
   }
   scanner->busy = false;
   scanner->last_use = client::Now();

@@ -67,7 +67,7 @@ bool Claim::Grow(size_t bytes, std::function<void()> on_granted) {
   return is_granted;
 }
 
-void Claim::Settle(size_t bytes) {
+void Claim::Set(size_t bytes, size_t settled_bytes) {
   is_engaged_ = bytes > 0;
   if (allowance_ == nullptr) {
     bytes_ = bytes;
@@ -81,7 +81,7 @@ void Claim::Settle(size_t bytes) {
   const size_t before = bytes_.exchange(bytes);
   if (was_overdrawn) allowance.overdrawn_ = nullptr;
   allowance.used_bytes_ += bytes - (was_overdrawn ? 0 : before);
-  allowance.settled_bytes_ += bytes - std::exchange(settled_bytes_, bytes);
+  allowance.settled_bytes_ += settled_bytes - std::exchange(settled_bytes_, settled_bytes);
   if (was_overdrawn || bytes < before) allowance.ServeWaiters();
   allowance.Publish();
 }

@@ -70,13 +70,19 @@ class Claim {
   // function runs on any thread, with the allowance locked.
   bool Grow(size_t bytes, std::function<void()> on_granted = nullptr);
   // Leaves the line and counts `bytes` whatever the limit, for a message that is complete.
-  void Settle(size_t bytes);
+  void Settle(size_t bytes) { Set(bytes, bytes); }
+  // Keeps at most `bytes`, for a message that is still being put together.
+  void Shrink(size_t bytes) {
+    if (bytes < this->bytes()) Set(bytes, 0);
+  }
   void Release() {
     if (is_engaged_) Settle(0);
   }
 
  private:
   friend class Allowance;
+
+  void Set(size_t bytes, size_t settled_bytes);
 
   Allowance* const allowance_;
   bool is_engaged_ = false;

@@ -75,6 +75,16 @@ class SlowCallsTest(Besieged):
         self.hang_up()
         self.assert_work_stops()
 
+    def test_thrift_scans_that_find_nothing_for_long_leave_memory_to_others(self) -> None:
+        self.store({b"x%04d" % number: b"a" * 20_000 for number in range(1000)})
+        searches = b" OR ".join([b"ValueFilter(=, 'substring:ab')"] * 500)
+        for _ in range(10):
+            (scanner,) = struct.unpack(">i", self.ask_thrift(wire.thrift_scan(b"x", searches))[3:7])
+            self.dial(THRIFT, wire.call(b"scannerGetList", scanner, 1))
+        self.wait_until_busy()
+        (scanner,) = struct.unpack(">i", self.ask_thrift(wire.thrift_scan(b"small"))[3:7])
+        self.assertIn(b"a small value", self.ask_thrift(wire.call(b"scannerGetList", scanner, 1)))
+
     def test_slow_conditions_do_not_hold_their_region(self) -> None:
         searches = wire.any_of(*[SEARCH] * 500)
         for where in (QUADRATIC, searches):
