@@ -50,11 +50,14 @@ void InputClaim::Release() {
 
 Status InputClaim::Review() {
   if (!is_held() || allowance_ == nullptr) return {};
-  if (waits()) {
+  // The grant may have come before the stream has heard of it and gone on reading.
+  const bool had_waited = std::exchange(waited_at_last_review_, waits());
+  if (waited_at_last_review_) {
     return pace_.age() < kLongestWaitForMemory
                ? Status()
                : allowance_->Refusal("a large request found no memory in time");
   }
+  if (had_waited) pace_.Restart();
   if (pace_.HasLagged(wanted_bytes_) && (allowance_->is_crowded() || pace_.silence() >= kLongestSilence))
     return allowance_->Refusal("a large request arrived too slowly");
   return {};

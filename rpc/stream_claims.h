@@ -52,6 +52,7 @@ class InputClaim {
   const std::shared_ptr<Allowance> allowance_;
   Claim claim_;
   size_t wanted_bytes_ = 0;
+  bool waited_at_last_review_ = false;
   Pace pace_;
 };
 
