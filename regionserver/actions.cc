@@ -183,6 +183,7 @@ Result<WriteOutcome> Writer::ApplyDecoded(const RegionPtr& region, std::span<con
   }
   if (arrival_ == 0) arrival_ = server_.clock.NowMillis();
   const Status tried = is_timed ? TryOutFilters(*region, conditions) : Status();
+  if (is_timed) stint.LimitProcessorTime(kProcessorTimeForCondition);
   const storage::AtomicWrite write{{mutations_.data(), mutations_.size()}, conditions, arrival_};
   Result<WriteOutcome> outcome = tried.ok() ? region->Apply(write, stint.io_mode()) : tried;
   if (is_timed) stint.LimitProcessorTime(std::nullopt);

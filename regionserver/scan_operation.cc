@@ -126,8 +126,8 @@ class ScanOperation final : public OperationOn<pb::ScanRequest, pb::ScanResponse
 
     if (Status read = Read(*session, stint); !read.ok()) {
       call().DiscardReply();
-      // Even a scan for few rows may search long.
-      if (WouldBlock(read)) BASALT_TRY(stint.Require(Lane::kLong));
+      // With a filter, even a scan for few rows may search long.
+      if (WouldBlock(read) && scan.has_filter()) BASALT_TRY(stint.Require(Lane::kLong));
       return read;
     }
     id_ = server().scanners.NewId();

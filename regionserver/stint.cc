@@ -54,9 +54,10 @@ Status Stint::Judge(size_t effort) {
 }
 
 Status Stint::CheckPace() {
-  if (lane_ < Lane::kLong && HasRunFor(lane_ == Lane::kLoop ? kTimeOnLoop : kTimeInDiskLane))
-    return MoveTo(Lane::kLong);
-  return lane_ == Lane::kLoop ? Status() : call_.CheckWanted();
+  // One preemption can use up the loop's time, and that is no reason to wait behind scans.
+  if (lane_ == Lane::kLoop) return HasRunFor(kTimeOnLoop) ? MoveTo(Lane::kDisk) : Status();
+  if (lane_ == Lane::kDisk && HasRunFor(kTimeInDiskLane)) return MoveTo(Lane::kLong);
+  return call_.CheckWanted();
 }
 
 Status Stint::ReserveMore(size_t bytes) {
