@@ -147,6 +147,8 @@ std::vector<std::string> HadoopLauncher::CommandFor(const internal::Step& step, 
   if (!has_parts) {
     add("-D", "mapreduce.map.speculative=false");
     add("-D", "mapreduce.reduce.speculative=false");
+    // Hadoop preempts reducers that start early, and their second attempts may not increment or append.
+    add("-D", "mapreduce.job.reduce.slowstart.completedmaps=1");
   }
   add("-inputformat", "org.apache.hadoop.mapred.lib.NLineInputFormat");
   add("-input", UriOf(staging_.Child(kSplitsFile)));
