@@ -5,6 +5,7 @@ $BASALT names the executable. With $BASALT_TEST_FIGURES set, each test prints wh
 
 import contextlib
 import hashlib
+import multiprocessing
 import os
 import random
 import resource
@@ -12,10 +13,10 @@ import selectors
 import socket
 import subprocess
 import tempfile
-import threading
 import time
 import unittest
 from collections.abc import Callable, Iterable
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import wire
@@ -43,20 +44,22 @@ class Besieged(unittest.TestCase):
         self.region = self.find_region()
         self.store(ROWS)
         self.slowest_get = 0.0
-        self.failures: list[Exception] = []
-        self.is_over = threading.Event()
-        self.bystander = threading.Thread(target=self.keep_reading)
-        self.bystander.start()
+        # A thread would count the time in which the test holds the interpreter's lock.
+        self.bystander, other_end = multiprocessing.Pipe()
+        multiprocessing.get_context("fork").Process(
+            target=self.keep_reading, args=[other_end], daemon=True
+        ).start()
         self.measure_from_now()
 
     def tearDown(self) -> None:
-        self.is_over.set()
-        self.bystander.join()
+        self.bystander.send("stop")
+        slowest_get, failures = self.bystander.recv()
+        self.slowest_get = max(self.slowest_get, slowest_get)
         self.assertIsNone(self.server.poll(), self.log())
         added = self.memory("VmHWM") - self.memory_before
         if os.environ.get("BASALT_TEST_FIGURES"):
             print(f"{self.id()}: {added // MIB} MiB added, slowest get {self.slowest_get:.3f} s")
-        self.assertEqual(self.failures, [])
+        self.assertEqual(failures, [])
         self.assertLess(self.slowest_get, LONGEST_GET_SECONDS)
         self.assertLess(added, MOST_ADDED_BYTES)
 
@@ -93,9 +96,10 @@ class Besieged(unittest.TestCase):
 
     # The bystander, who is a new client each time.
 
-    def keep_reading(self) -> None:
+    def keep_reading(self, test: Connection) -> None:
         get = wire.greeting() + self.region.get(b"small")
-        while not self.is_over.wait(0.05):
+        failures = []
+        while not test.poll(0.05):
             started = time.monotonic()
             try:
                 with self.connect(RPC) as peer:
@@ -103,8 +107,9 @@ class Besieged(unittest.TestCase):
                     reply = wire.read_reply(peer)
                 self.assertIn(ROWS[b"small"], reply.cells, reply.error)
             except (OSError, AssertionError) as failure:
-                self.failures.append(failure)
+                failures.append(repr(failure))
             self.slowest_get = max(self.slowest_get, time.monotonic() - started)
+        test.send((self.slowest_get, failures))
 
     def assert_every_port_serves(self) -> None:
         started = time.monotonic()
