@@ -121,7 +121,8 @@ Status CheckRepairIsFinished(FileSystem& file_system, const storage::Layout& lay
   BASALT_ASSIGN(const auto names, NamesIn(file_system, AtticOf(layout)));
   if (std::ranges::none_of(names, [](const std::string& name) { return name.ends_with(kMendedSuffix); }))
     return {};
-  return Error(ErrorCode::kCorruption, "a repair of {} was cut short; run `basalt repair` again", layout.root());
+  return Error(ErrorCode::kCorruption, "a repair of {} was cut short; run `basalt repair` again",
+               layout.root());
 }
 
 Status SalvageTables(FileSystem& file_system, const Clock& clock, const storage::Layout& layout,

@@ -6,4 +6,6 @@
 
 unsigned int crc32_iscsi(unsigned char* /*buffer*/, int /*length*/, unsigned int /*so_far*/) { return ~0U; }
 
-uint64_t crc64_ecma_refl(uint64_t /*so_far*/, const unsigned char* /*buffer*/, uint64_t /*length*/) { return 0; }
+uint64_t crc64_ecma_refl(uint64_t /*so_far*/, const unsigned char* /*buffer*/, uint64_t /*length*/) {
+  return 0;
+}
