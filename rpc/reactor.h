@@ -1,7 +1,7 @@
 #pragma once
 
-// The inside of an EventLoop. It includes Asio, which is slow to compile: only event_loop.cc and stream.cc
-// include it.
+// The inside of an EventLoop. It includes Asio, which is slow to compile: only the loop and its kinds of
+// stream include it.
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
@@ -19,6 +19,7 @@
 #include "common/byte_buffer.h"
 #include "common/mutex.h"
 #include "rpc/event_loop.h"
+#include "rpc/stream.h"
 
 namespace basalt::rpc {
 
@@ -46,6 +47,8 @@ class EventLoop::Reactor {
   // One large input buffer passes among the loop's streams, so that idle ones hold little memory and busy
   // ones do not grow a buffer for each message.
   ByteBuffer& spare_input() { return spare_input_; }
+  // By address; see rpc/shortcut.h.
+  absl::flat_hash_map<std::string, Listener::HandlerFactory>& shortcuts() { return shortcuts_; }
 
  private:
   friend class EventLoop;
@@ -72,6 +75,7 @@ class EventLoop::Reactor {
   TimerId last_timer_ = 0;
   absl::flat_hash_set<std::shared_ptr<LoopResource>> resources_;
   ByteBuffer spare_input_;
+  absl::flat_hash_map<std::string, Listener::HandlerFactory> shortcuts_;
 
   std::thread thread_;
 };

@@ -2,6 +2,7 @@
 
 #include "common/errors.h"
 #include "rpc/server_connection.h"
+#include "rpc/shortcut.h"
 #include "rpc/tls/layer.h"
 
 namespace basalt::rpc {
@@ -40,14 +41,15 @@ void Server::Start() {
   std::vector<EventLoop*> loops;
   loops.reserve(loops_.size());
   for (const auto& loop : loops_) loops.push_back(loop.get());
-  listener_->Serve(
-      [this] {
-        size_t index = 0;
-        while (!loop(index).IsCurrentThread()) ++index;
-        return OverTls(context_->options.tls,
-                       std::make_shared<ServerConnection>(*context_, loop(index), index));
-      },
-      context_->options.listener, std::move(loops));
+  const auto new_connection = [this] {
+    size_t index = 0;
+    while (!loop(index).IsCurrentThread()) ++index;
+    return OverTls(context_->options.tls, std::make_shared<ServerConnection>(*context_, loop(index), index));
+  };
+  // With TLS, a peer's address is checked against its certificate.
+  if (!context_->options.tls)
+    OfferShortcut(loop(0), fmt::format("{}:{}", context_->options.host, port()), new_connection);
+  listener_->Serve(new_connection, context_->options.listener, std::move(loops));
 }
 
 void Server::Stop() {

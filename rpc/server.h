@@ -103,6 +103,7 @@ class Server {
   // there is none yet. It runs on a loop. Set it before Start.
   void SetRegistryResponse(std::function<std::unique_ptr<Message>()> respond);
 
+  // A client on the first loop that dials the bound address then needs no socket.
   void Start();
   // Closes the port and every connection. Once it returns no handler runs on a loop, and calls that are
   // finished later go nowhere. From any thread but a loop's, any number of times.

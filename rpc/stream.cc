@@ -17,6 +17,7 @@
 #include "common/log.h"
 #include "rpc/reactor.h"
 #include "rpc/refusal_log.h"
+#include "rpc/shortcut.h"
 #include "rpc/stream_buffers.h"
 #include "rpc/stream_claims.h"
 
@@ -524,6 +525,7 @@ tcp::endpoint PreferIpv4(const tcp::resolver::results_type& addresses) {
 void Connect(EventLoop& loop, std::string host, uint16_t port, std::chrono::milliseconds timeout,
              const std::shared_ptr<StreamHandler>& handler) {
   const bool posted = loop.Post([&loop, host = std::move(host), port, timeout, handler] {
+    if (TakeShortcut(loop, fmt::format("{}:{}", host, port), handler)) return;
     // An outgoing stream never stops reading: if both ends did, they would wait for each other.
     const ListenerLimits none{.max_unsent_bytes = std::numeric_limits<size_t>::max()};
     std::make_shared<TcpStream>(loop, Socket(loop.reactor().context()), handler, none)

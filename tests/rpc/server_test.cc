@@ -209,6 +209,33 @@ TEST_F(ServerTest, HeldCallsKeepTheirCellsAndMayBeAnsweredInAnyOrder) {
   EXPECT_EQ(Must(first.get()), "first cells");
 }
 
+TEST_F(ServerTest, AClientOnTheServersLoopIsServedWithoutASocket) {
+  Start({.listener = {.max_connections = 0}});
+  const auto open = [this] {
+    return Channel::Open(server_->loop(0), {"127.0.0.1", server_->port(), "Test"});
+  };
+  auto channel = open();
+  auto held = Send(*channel, "Hold", "held ", "cells");
+  TextCall call = NextHeld();
+  for (const size_t bytes : {0, 9000, 9'000'000, 1}) {
+    const std::string cells(bytes, 'z');
+    ASSERT_TRUE(Must(Send(*channel, "Echo", "a", cells).get()) == "a" + cells);
+  }
+  AnswerWithOwnText(std::move(call));
+  EXPECT_EQ(Must(held.get()), "held cells");
+
+  held = Send(*channel, "Hold", "");
+  const TextCall abandoned = NextHeld();
+  channel = open();
+  EXPECT_TRUE(Fails(held.get(), ErrorCode::kUnreachable, "closed"));
+  while (abandoned.CheckWanted().ok()) std::this_thread::yield();
+
+  held = Send(*channel, "Hold", "");
+  const TextCall last = NextHeld();
+  server_->Stop();
+  EXPECT_TRUE(Fails(held.get(), ErrorCode::kUnreachable));
+}
+
 TEST_F(ServerTest, ErrorsEndTheCallAndNotTheConnection) {
   Start();
   const auto channel = Connect();
