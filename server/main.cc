@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@
 #include "server/standalone_command.h"
 #include "server/thrift_command.h"
 #include "shell/shell.h"
+#include "ycsb/command.h"
 
 namespace {
 
@@ -37,6 +39,7 @@ struct Arguments {
   basalt::mapreduce::ImportOptions importing;
   basalt::mapreduce::ExportOptions exporting;
   basalt::mapreduce::CopyOptions copying;
+  basalt::ycsb::Options bench;
   bool on_hadoop = false;
 };
 
@@ -162,6 +165,42 @@ CLI::App& AddCopy(CLI::App& app, Arguments& arguments) {
   return command;
 }
 
+CLI::App& AddBench(CLI::App& app, Arguments& arguments) {
+  using basalt::Durability;
+  CLI::App& command =
+      AddCommand(app, "bench", "Measure Basalt or HBase with the workloads of YCSB", arguments);
+  basalt::ycsb::Options& options = arguments.bench;
+  const auto add = [&command]<typename Number>(const char* name, Number& number, double least, double most,
+                                               const char* description) {
+    command.add_option(name, number, description)
+        ->type_name("N")
+        ->capture_default_str()
+        ->check(CLI::Range(static_cast<Number>(least), static_cast<Number>(most)).description(""));
+  };
+  command.add_option("PHASE", options.phases, "load, or a workload from a to f; by default all");
+  AddText(command, "--table", "NAME", options.table, "The table that load makes afresh (basalt_bench)");
+  add("--rows", options.rows, 1, 1e12, "Rows to load");
+  add("--fields", options.fields, 1, 1e5, "Cells in a row");
+  add("--length", options.value_bytes, 1, 1e7, "Bytes in a cell");
+  add("--regions", options.regions, 1, 1e5, "Regions of the new table");
+  add("--seconds", options.seconds, 0.1, 1e6, "The time for each workload");
+  add("--rate", options.rate, 0, 1e9, "Operations a second; 0 is as many as can be done");
+  add("--concurrency", options.concurrency, 1, 1e5, "The most operations under way at once");
+  add("--connections", options.connections, 1, 256, "Clients that share a workload, each on a thread");
+  command.add_flag("--uniform", options.uniform, "Choose rows evenly, and not by a Zipfian distribution");
+  const std::map<std::string, Durability> levels = {{"skip", Durability::kSkipWal},
+                                                    {"async", Durability::kAsyncWal},
+                                                    {"sync", Durability::kSyncWal},
+                                                    {"fsync", Durability::kFsyncWal}};
+  command
+      .add_option_function<std::string>(
+          "--durability",
+          [&options, levels](const std::string& name) { options.durability = levels.at(name); },
+          "What writes ask for (sync, as in HBase)")
+      ->check(CLI::IsMember(levels));
+  return command;
+}
+
 CLI::App& AddDataCommand(CLI::App& app, const char* name, const char* description, Arguments& arguments) {
   CLI::App& command = AddCommand(app, name, description, arguments);
   AddText(command, "--data", "DIR", arguments.data_folder, "The data folder, in place of hbase.rootdir");
@@ -257,6 +296,7 @@ int main(int argc, char** argv) {
   const CLI::App& exporting = AddExport(app, arguments);
   const CLI::App& counting = AddRowCount(app, arguments);
   const CLI::App& copying = AddCopy(app, arguments);
+  const CLI::App& bench = AddBench(app, arguments);
   const CLI::App& settings = AddCommand(app, "settings", "Print every key with its default", arguments);
   AddCommand(app, "version", "Print the version", arguments);
 
@@ -304,6 +344,7 @@ int main(int argc, char** argv) {
   if (counting.parsed())
     return Report(jobs::RunRowCount(*configuration, arguments.on_hadoop, arguments.exporting));
   if (copying.parsed()) return Report(jobs::RunCopy(*configuration, arguments.on_hadoop, arguments.copying));
+  if (bench.parsed()) return Report(basalt::ycsb::RunBench(*configuration, arguments.bench));
   std::cout << (settings.parsed() ? basalt::server::SettingsReference() : std::string(kVersionLine) + '\n');
   return EXIT_SUCCESS;
 }

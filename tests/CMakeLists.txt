@@ -33,6 +33,7 @@ basalt_test(mapreduce server)
 add_executable(faulty_job mapreduce/hadoop/faulty_job.cc)
 target_link_libraries(faulty_job PRIVATE basalt_mapreduce)
 basalt_test(shell shell)
+basalt_test(ycsb ycsb)
 basalt_test(server server)
 basalt_test(web server)
 

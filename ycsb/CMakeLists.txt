@@ -1,0 +1,1 @@
+basalt_library(ycsb USES mapreduce)
