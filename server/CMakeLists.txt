@@ -19,12 +19,18 @@ add_custom_command(
           --redefine-sym pthread_cond_init=AllocatorCondition ${JEMALLOC_ARCHIVE} ${jemalloc}
   DEPENDS ${JEMALLOC_ARCHIVE})
 
+add_library(basalt_allocator OBJECT allocator.cc ${jemalloc})
+target_link_libraries(basalt_allocator INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${jemalloc}>")
+
+function(basalt_use_allocator executable)
+  # Sanitizers bring an allocator of their own.
+  if(NOT BASALT_SANITIZERS)
+    target_link_libraries(${executable} PRIVATE basalt_allocator)
+  endif()
+endfunction()
+
 add_executable(basalt main.cc)
-# Sanitizers bring an allocator of their own.
-if(NOT BASALT_SANITIZERS)
-  target_sources(basalt PRIVATE allocator.cc ${jemalloc})
-  target_link_libraries(basalt PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${jemalloc}>")
-endif()
+basalt_use_allocator(basalt)
 target_link_libraries(basalt PRIVATE basalt_server CLI11::CLI11)
 target_compile_definitions(basalt PRIVATE BASALT_VERSION="${PROJECT_VERSION}")
 # Parsing flags gains nothing from the optimiser, which takes long over CLI11.

@@ -37,5 +37,10 @@ basalt_test(ycsb ycsb)
 basalt_test(server server)
 basalt_test(web server)
 
+add_executable(engine_bench ${PROJECT_SOURCE_DIR}/bench/engine.cc)
+target_link_libraries(engine_bench PRIVATE basalt_storage)
+target_compile_options(engine_bench PRIVATE -O2)
+basalt_use_allocator(engine_bench)
+
 add_subdirectory(cluster)
 add_subdirectory(fuzz)
