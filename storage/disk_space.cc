@@ -14,6 +14,8 @@ namespace {
 // measured at least once a second, so the rest can be taken in time.
 constexpr uint64_t kAmpleFreeBytes = uint64_t{4} << 30;
 constexpr uint64_t kBytesHeldWhileAmple = 256 << 10;
+// Of the configured amount. A larger one stops writes early, and must not itself fill the disk for others.
+constexpr uint64_t kMostHeldBesideMemstores = 48 << 20;
 // The file changes by at least this much, which also covers the blocks of folders and of partly filled files.
 constexpr uint64_t kStepBytes = 64 << 10;
 constexpr std::chrono::milliseconds kPauseForSpace{50};
@@ -57,7 +59,8 @@ Result<uint64_t> DiskSpace::Hold() {
   held_ = HeldBy(path_);
   const uint64_t usable = free_bytes + held_;
   // A part stays free, for the master's own files and for compactions with a small result.
-  uint64_t wanted = std::min(Reserve() - (options_.reserved_disk_bytes / 4), usable);
+  const uint64_t base = std::min(options_.reserved_disk_bytes / 4 * 3, kMostHeldBesideMemstores);
+  uint64_t wanted = std::min(base + budget_.memstore_bytes(), usable);
   if (usable - wanted >= kAmpleFreeBytes) wanted = std::min(wanted, kBytesHeldWhileAmple);
   wanted -= wanted % kStepBytes;
   if (wanted < held_ || (wanted > held_ && borrowers_ == 0)) {

@@ -43,10 +43,12 @@ class SignalsTest(WebCase):
 
     def test_a_full_disk_is_live_and_not_ready(self) -> None:
         self.start("basalt.disk.reserve=1000000t")
-        self.eventually("nearly full", lambda: fetch(self.worker, "/ready").text)
+        self.eventually("is full", lambda: fetch(self.worker, "/ready").text)
         self.assertEqual([fetch(self.worker, path).status for path in ("/ready", "/live")], [503, 200])
         self.assertEqual(metrics(self.worker)["basalt_ready"], 0)
-        self.assertRegex(part(self.master, "/master-status", "banner"), "Unhealthy.*nearly full")
+        self.assertRegex(part(self.master, "/master-status", "banner"), "Unhealthy.*is full")
+        held = [path.stat().st_size for path in self.log.parent.rglob("reserve")]
+        self.assertLess(max(held), 64 << 20, "a huge reserve must leave the disk to other programs")
 
     def test_only_slow_calls_are_logged(self) -> None:
         script = "put 't', \"two\\nlines\", 'f:a', 'v'"
