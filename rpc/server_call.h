@@ -95,7 +95,7 @@ class ServerCall {
     std::string subject;
     size_t meter_number = 0;
     size_t request_bytes = 0;
-    size_t held_bytes = 0;  // With what the message decodes to.
+    size_t held_bytes = 0;  // With what the message decodes to, and as much again for its results.
     uint32_t id = 0;
   };
 

@@ -219,8 +219,9 @@ Status ServerConnection::StartCall(std::string_view after_header, size_t frame_b
     call->deadline = call->arrival + std::chrono::milliseconds(request_header_.timeout());
   call->meter_number = method->second.meter_number;
   call->request_bytes = frame_bytes;
-  call->held_bytes = frame_bytes + (request.size() > kTrivialBytes ? call->arena.SpaceAllocated() : 0);
-  if (frame_bytes > kSmallMessageBytes) call->request_claim.Settle(call->held_bytes);
+  const size_t decoded_bytes = request.size() > kTrivialBytes ? call->arena.SpaceAllocated() : 0;
+  call->held_bytes = frame_bytes + (2 * decoded_bytes);
+  if (frame_bytes > kSmallMessageBytes) call->request_claim.Settle(frame_bytes + decoded_bytes);
   call->id = request_header_.call_id();
 
   ++calls_in_flight_;

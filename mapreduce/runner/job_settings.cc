@@ -5,9 +5,15 @@
 #include <array>
 
 #include "common/errors.h"
+#include "common/setting.h"
 
 namespace basalt::mapreduce {
 namespace {
+
+const NumberSetting kReducers("MapReduce", "mapreduce.job.reduces", "The job's own", {1, INT32_MAX},
+                              "The reducers of a job program, as with `--reducers`");
+const NumberSetting kReducersByOldName("MapReduce", "mapred.reduce.tasks", "The job's own", {1, INT32_MAX},
+                                       "Hadoop's older name for `mapreduce.job.reduces`");
 
 struct JavaSetting {
   std::string_view key;
@@ -36,8 +42,8 @@ constexpr auto kJavaSettings = std::to_array<JavaSetting>({
 }  // namespace
 
 Result<int64_t> ReducersIn(const Configuration& configuration) {
-  BASALT_ASSIGN(const int64_t by_old_name, configuration.GetInteger("mapred.reduce.tasks", 0, 1, INT32_MAX));
-  return configuration.GetInteger("mapreduce.job.reduces", by_old_name, 1, INT32_MAX);
+  BASALT_ASSIGN(const int64_t by_old_name, kReducersByOldName.From(configuration, 0));
+  return kReducers.From(configuration, by_old_name);
 }
 
 Status RefuseWhatShapesJavaJobs(const Configuration& configuration) {

@@ -172,7 +172,7 @@ TEST_F(FormatsTest, NamesTheLineOfBadJson) {
   for (const std::string_view cell :
        {R"({"column":"q","value":""})", R"({"column":"f:q"})",
         R"({"column":"f:q","value":"","timestamp":-1})", R"({"column":"f:q","value":{"base64":"?"}})",
-        R"({"column":"f:q","value":"","ttl":1})", R"({"column":":q","value":""})"}) {
+        R"({"column":"f:q","value":"","colour":1})", R"({"column":":q","value":""})"}) {
     EXPECT_THAT(Refusal(R"({"row":"r","cells":[)"s.append(cell) + "]}", {}, "in.jsonl"),
                 HasSubstr("line 1: "))
         << cell;
