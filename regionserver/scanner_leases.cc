@@ -184,15 +184,17 @@ void ScannerLeases::Sweep() {
   Sessions released;
   const MutexLock lock(mutex_);
   const Instant now = clock_.Steady();
+  size_t freed_bytes = 0;
   absl::erase_if(open_, [&](auto& entry) {
     Lease& lease = entry.second;
     const bool frees_memory =
         needs_memory && lease.session != nullptr && lease.session->scanner->HoldsFlushedMemory();
     if (lease.borrowed || (now < lease.expiry && !frees_memory)) return false;
     released.push_back(std::move(lease.session));
-    held_bytes_ -= lease.held_bytes;
+    freed_bytes += lease.held_bytes;
     return true;
   });
+  held_bytes_ -= freed_bytes;
   CloseIdlest(released);
 }
 

@@ -10,6 +10,9 @@
 namespace basalt::mapreduce {
 namespace {
 
+// Part files have five digits.
+constexpr uint32_t kMaxReducers = 100'000;
+
 const NumberSetting kReducers("MapReduce", "mapreduce.job.reduces", "The job's own", {1, INT32_MAX},
                               "The reducers of a job program, as with `--reducers`");
 const NumberSetting kReducersByOldName("MapReduce", "mapred.reduce.tasks", "The job's own", {1, INT32_MAX},
@@ -44,6 +47,11 @@ constexpr auto kJavaSettings = std::to_array<JavaSetting>({
 Result<int64_t> ReducersIn(const Configuration& configuration) {
   BASALT_ASSIGN(const int64_t by_old_name, kReducersByOldName.From(configuration, 0));
   return kReducers.From(configuration, by_old_name);
+}
+
+Status CheckReducers(uint32_t reducers) {
+  if (reducers <= kMaxReducers) return {};
+  return Error(ErrorCode::kInvalidArgument, "a job has at most {} reducers, not {}", kMaxReducers, reducers);
 }
 
 Status RefuseWhatShapesJavaJobs(const Configuration& configuration) {

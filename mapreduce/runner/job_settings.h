@@ -12,6 +12,7 @@ namespace basalt::mapreduce {
 
 // 0 if it names no number.
 Result<int64_t> ReducersIn(const Configuration& configuration);
+Status CheckReducers(uint32_t reducers);
 Status RefuseWhatShapesJavaJobs(const Configuration& configuration);
 
 }  // namespace basalt::mapreduce

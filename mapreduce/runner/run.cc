@@ -2,13 +2,11 @@
 
 #include "common/errors.h"
 #include "mapreduce/runner/hadoop_launcher.h"
+#include "mapreduce/runner/job_settings.h"
 #include "mapreduce/runner/local_runner.h"
 
 namespace basalt::mapreduce {
 namespace {
-
-// Part files have five digits.
-constexpr uint32_t kMaxReducers = 100'000;
 
 Result<Plan> MakePlan(Environment& environment, const internal::Step& step) {
   Plan plan{.reducers = step.reducers};
@@ -21,9 +19,7 @@ Result<Plan> MakePlan(Environment& environment, const internal::Step& step) {
 
 Result<Counters> RunStep(internal::Step step, size_t index, const RunOptions& options) {
   if (step.reducers > 0 && options.reducers > 0) step.reducers = options.reducers;
-  if (step.reducers > kMaxReducers)
-    return Error(ErrorCode::kInvalidArgument, "a job has at most {} reducers, not {}", kMaxReducers,
-                 step.reducers);
+  BASALT_TRY(CheckReducers(step.reducers));
   Environment environment(options);
   std::unique_ptr<HadoopLauncher> hadoop;
   if (options.hadoop) {
