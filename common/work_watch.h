@@ -19,7 +19,9 @@ class WorkWatch {
   // up with any error that comes back. Without a watch there is none.
   static Status Spend(size_t effort) {
     WorkWatch* const watch = current_;
-    if (watch == nullptr || (watch->credit_ -= static_cast<int64_t>(effort)) >= 0) return {};
+    if (watch == nullptr) return {};
+    watch->credit_ -= static_cast<int64_t>(effort);
+    if (watch->credit_ >= 0) return {};
     Status verdict = watch->Judge(effort);
     if (verdict.ok()) watch->credit_ = kEffortBetweenVerdicts;
     return verdict;

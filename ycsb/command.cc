@@ -103,7 +103,7 @@ Result<std::string> Drive(const std::vector<Client>& clients, const Options& opt
     }
     if (Status outcome = run.Get(); failure.ok()) failure = std::move(outcome);
   }
-  BASALT_TRY(failure, fmt::format("in workload {}", workload.name));
+  if (!failure.ok()) return failure.While(fmt::format("in workload {}", workload.name));
 
   Latencies latencies;
   for (const Driver& driver : drivers) latencies.Include(driver.latencies());

@@ -91,7 +91,7 @@ TEST_F(LibrariesTest, AMemberMayHaveAnIpv6Address) {
 }
 
 TEST_F(LibrariesTest, DiscoveryDeclinesAReadOnlyMember) {
-  const auto member = std::make_shared<Witness>();
+  auto member = std::make_shared<Witness>();
   rpc::EventLoop loop("member");
   const auto listener = Must(rpc::Listener::Bind(loop, "127.0.0.1", 0));
   listener->Serve([member] { return member; });

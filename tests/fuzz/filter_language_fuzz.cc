@@ -13,13 +13,13 @@ std::vector<std::string> Seeds() {
   return {
       "PrefixFilter('it''s') AND (KeyOnlyFilter(true) OR PageFilter(3)) AND FirstKeyOnlyFilter()",
       "SKIP ValueFilter(!=, 'substring:a') OR WHILE RowFilter(<=, 'binary:z') AND InclusiveStopFilter('z')",
-      "MultipleColumnPrefixFilter('a', 'b') OR ColumnPrefixFilter('a') OR ColumnRangeFilter('a', true, 'b', "
-      "false)",
+      "MultipleColumnPrefixFilter('a', 'b') OR ColumnPrefixFilter('a')",
+      "ColumnRangeFilter('a', true, 'b', false)",
       "ColumnCountGetFilter(2) AND ColumnPaginationFilter(2, 1) AND TimestampsFilter(4, 5)",
       "FamilyFilter(>, 'binaryprefix:e') AND QualifierFilter(=, 'regexstringnocase:[a-c&&[^b]]+')",
       R"(ColumnValueFilter('f', 'a', =, 'regexstring:(?i)^(?<n>a|\p{Lower}){1,3}?\s\Qv\E\w*+\x41?$'))",
-      "SingleColumnValueFilter('f', 'a', <, 'binary:x', true, false) OR DependentColumnFilter('f', 'a', "
-      "true)",
+      "SingleColumnValueFilter('f', 'a', <, 'binary:x', true, false)",
+      "DependentColumnFilter('f', 'a', true)",
       "SingleColumnValueExcludeFilter('f', 'b', >=, 'binary:e')",
   };
 }

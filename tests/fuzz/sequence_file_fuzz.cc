@@ -92,7 +92,7 @@ Status Parse(std::string_view input) {
   ByteReader in(input);
   const bool is_block = in.BigEndian<uint8_t>() % 2 == 1;
   BASALT_ASSIGN(const mr::SharedFile file, DiskWith(is_block ? FileWithBlock(in) : in.rest())->Open(kPath));
-  const Status second_half = ReadSplit(file, file->size() / 2, file->size());
+  Status second_half = ReadSplit(file, file->size() / 2, file->size());
   BASALT_TRY(ReadSplit(file, 0, file->size() / 2));
   return second_half;
 }
