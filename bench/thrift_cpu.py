@@ -132,9 +132,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="thrift", description=__doc__)
     parser.add_argument("--basalt", default=str(Path(__file__).resolve().parent.parent / "build/bin/basalt"))
     parser.add_argument("--apart", action="store_true", help="run `basalt thrift`, not `standalone --thrift`")
-    parser.add_argument(
-        "--need", type=float, default=0, help="fail if the total's ratio at SYNC_WAL is lower"
-    )
+    parser.add_argument("--need", type=float, default=0, help="fail if either ratio of the totals is lower")
     options = parser.parse_args()
     results = measure(options.basalt, not options.apart, ["Basalt", SAME_DURABILITY])
     results["HBase"] = measure("hbase", False, ["cold", "warm"])["warm"]
@@ -148,7 +146,7 @@ def main() -> int:
         show(f"{title}, µs each", [1e6 * each[title][0] / each[title][1] for each in results.values()])
     totals = [sum(seconds for seconds, _ in each.values()) for each in results.values()]
     show("all of it, seconds", totals)
-    return int(totals[2] < options.need * totals[1])
+    return int(totals[2] < options.need * max(totals[:2]))
 
 
 if __name__ == "__main__":
