@@ -3,6 +3,7 @@ import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertNull;
 import static org.junit.Assert.assertTrue;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -76,8 +77,17 @@ public class Client1Test extends Stock {
     admin.disableTable(name);
     admin.deleteTable(name);
     admin.deleteNamespace("course");
-    while (hasNamespace("course")) Thread.sleep(20);
+    // HBase can still describe a namespace for a moment after it has left the list.
+    while (hasNamespace("course") || (isHBase() && describesNamespace("course"))) Thread.sleep(20);
     assertFails("NamespaceNotFoundException", () -> admin.getNamespaceDescriptor("course"));
+  }
+
+  private static boolean describesNamespace(String name) {
+    try {
+      return admin.getNamespaceDescriptor(name) != null;
+    } catch (IOException refusal) {
+      return false;
+    }
   }
 
   @Test
