@@ -67,7 +67,7 @@ bool Claim::Grow(size_t bytes, std::function<void()> on_granted) {
   return is_granted;
 }
 
-void Claim::Set(size_t bytes, size_t settled_bytes) {
+void Claim::Set(size_t bytes, bool is_complete) {
   is_engaged_ = bytes > 0;
   if (allowance_ == nullptr) {
     bytes_ = bytes;
@@ -79,7 +79,9 @@ void Claim::Set(size_t bytes, size_t settled_bytes) {
   on_granted_ = nullptr;
   const bool was_overdrawn = allowance.overdrawn_ == this;
   const size_t before = bytes_.exchange(bytes);
+  if (was_overdrawn && !is_complete && bytes > 0 && allowance.used_bytes_ + bytes > allowance.limit_) return;
   if (was_overdrawn) allowance.overdrawn_ = nullptr;
+  const size_t settled_bytes = is_complete ? bytes : 0;
   allowance.used_bytes_ += bytes - (was_overdrawn ? 0 : before);
   allowance.settled_bytes_ += settled_bytes - std::exchange(settled_bytes_, settled_bytes);
   if (was_overdrawn || bytes < before) allowance.ServeWaiters();

@@ -70,10 +70,11 @@ class Claim {
   // function runs on any thread, with the allowance locked.
   bool Grow(size_t bytes, std::function<void()> on_granted = nullptr);
   // Leaves the line and counts `bytes` whatever the limit, for a message that is complete.
-  void Settle(size_t bytes) { Set(bytes, bytes); }
+  void Settle(size_t bytes) { Set(bytes, true); }
   // Keeps at most `bytes`, for a message that is still being put together.
+  // One that overdraws goes on doing so unless the rest fits.
   void Shrink(size_t bytes) {
-    if (bytes < this->bytes()) Set(bytes, 0);
+    if (bytes < this->bytes()) Set(bytes, false);
   }
   void Release() {
     if (is_engaged_) Settle(0);
@@ -82,7 +83,7 @@ class Claim {
  private:
   friend class Allowance;
 
-  void Set(size_t bytes, size_t settled_bytes);
+  void Set(size_t bytes, bool is_complete);
 
   Allowance* const allowance_;
   bool is_engaged_ = false;

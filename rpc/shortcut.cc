@@ -1,7 +1,9 @@
 #include "rpc/shortcut.h"
 
+#include <optional>
 #include <utility>
 
+#include "common/clock.h"
 #include "common/errors.h"
 #include "rpc/reactor.h"
 
@@ -10,6 +12,7 @@ namespace {
 
 // Enough for a usual batch or reply of a scan, for which new memory would cost more than the copy.
 constexpr size_t kLargestKeptBytes = 4 << 20;
+constexpr std::chrono::milliseconds kTurn{2};
 
 // What one end has written becomes the other's input, buffer and all.
 class ShortcutEnd final : public Stream,
@@ -60,8 +63,8 @@ class ShortcutEnd final : public Stream,
   }
 
   void Pump() {
-    Deliver();
     pump_due_ = false;
+    Deliver();
     const bool is_last = closing_;
     const std::shared_ptr<ShortcutEnd> other = other_.lock();
     if (other && !output_.empty()) other->Receive(output_);
@@ -87,9 +90,14 @@ class ShortcutEnd final : public Stream,
   }
 
   void Deliver() {
-    for (size_t used = 1; used > 0 && handler_ && !held_ && !closing_ && consumed_ < input_->size();) {
-      used = handler_->OnBytes(input_->view().substr(consumed_));
+    std::optional<Instant> end_of_turn;  // Only set if a second message follows.
+    while (handler_ && !held_ && !closing_ && consumed_ < input_->size()) {
+      const size_t used = handler_->OnBytes(input_->view().substr(consumed_));
       consumed_ += used;
+      if (used == 0 || consumed_ == input_->size()) break;
+      const Instant now = SystemClock().Steady();
+      if (!end_of_turn) end_of_turn = now + kTurn;
+      if (now > *end_of_turn) return PumpSoon();
     }
     if (consumed_ < input_->size() || input_->capacity() <= kLargestKeptBytes) return;
     input_ = std::make_shared<ByteBuffer>();

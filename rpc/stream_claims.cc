@@ -45,6 +45,7 @@ void InputClaim::GrowFor(size_t arrived_bytes, size_t whole_bytes, std::function
 
 void InputClaim::Release() {
   wanted_bytes_ = 0;
+  waited_at_last_review_ = false;
   claim_.Release();
 }
 

@@ -32,6 +32,7 @@ Driver::Driver(const Client& client, uint32_t connection, const Options& options
       ranks_(workload.prefers_latest ? options.rows : kFoldedRanks),
       most_under_way_((options.concurrency + connection) / options.connections),
       random_(std::random_device()()),
+      first_insert_((random_() >> 2) + options.rows),
       next_index_(options.rows) {}
 
 Future<Status> Driver::Run(Instant start) {
@@ -97,7 +98,7 @@ uint64_t Driver::ChooseRow() {
 
 uint64_t Driver::RowNumberAt(uint64_t index) const {
   if (index < options_.rows) return index;
-  return options_.rows + ((index - options_.rows) * options_.connections) + connection_;
+  return first_insert_ + index;
 }
 
 Future<Status> Driver::Read(uint64_t row_number, bool then_update) {

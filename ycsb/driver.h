@@ -53,6 +53,7 @@ class Driver {
   const Zipfian ranks_;
   const uint32_t most_under_way_;
   std::mt19937_64 random_;
+  const uint64_t first_insert_;  // Random, so that no earlier run has taken the same.
 
   Instant start_;
   Instant end_;

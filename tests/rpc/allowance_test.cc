@@ -43,6 +43,16 @@ TEST_F(AllowanceTest, NobodyOverdrawsWhileCompleteMessagesAreOverTheLimit) {
   EXPECT_EQ(second_.bytes(), 20 * kMib);
 }
 
+TEST_F(AllowanceTest, AClaimThatShrinksOverdrawsUntilItsRestFits) {
+  EXPECT_TRUE(first_.Grow(8 * kMib));
+  EXPECT_TRUE(GrowOrWait(second_, 8 * kMib));
+  EXPECT_FALSE(GrowOrWait(third_, 8 * kMib));
+  second_.Shrink(4 * kMib);
+  EXPECT_EQ(grants_, 0);
+  second_.Shrink(2 * kMib);
+  EXPECT_EQ(grants_, 1);
+}
+
 TEST_F(AllowanceTest, AClaimThatGivesUpLeavesTheLine) {
   first_.Settle(11 * kMib);
   EXPECT_FALSE(GrowOrWait(second_, 2 * kMib));
