@@ -1,4 +1,4 @@
-"""`basalt import` and `basalt export` as processes. $BASALT names the executable."""
+"""`basalt import` and `basalt export` as processes."""
 
 import contextlib
 import csv
@@ -14,8 +14,8 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-PEERS = Path(__file__).resolve().parent.parent / "peers"
-BASALT = str(Path(os.environ.get("BASALT", PEERS.parent.parent / "build" / "bin" / "basalt")).resolve())
+from served import BASALT, empty_server
+
 TIMEOUT_SECONDS = 120
 PEOPLE = b"id,name\n1,Ann\n2,=1+1\n"
 EXPORTED = b"row,d:id,d:name\n1,1,Ann\n2,2,'=1+1\n"
@@ -26,14 +26,7 @@ class ImportExportTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.port = int(subprocess.check_output([PEERS / "free-ports"]))
-        data = cls.enterClassContext(tempfile.TemporaryDirectory())
-        command = [str(PEERS / "serve"), BASALT, data, str(cls.port)]
-        server = cls.enterClassContext(
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        )
-        cls.addClassCleanup(server.kill)
-        assert server.stdout is not None and b"ready" in server.stdout.readline()
+        cls.port = cls.enterClassContext(empty_server())
 
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))

@@ -1,4 +1,4 @@
-"""How the server process starts, refuses to start, and stops. $BASALT names the executable."""
+"""How the server process starts, refuses to start, and stops."""
 
 import hashlib
 import os
@@ -10,8 +10,8 @@ import threading
 import unittest
 from pathlib import Path
 
-PEERS = Path(__file__).resolve().parent.parent / "peers"
-BASALT = os.environ.get("BASALT", str(PEERS.parent.parent / "build" / "bin" / "basalt"))
+from served import BASALT, PEERS
+
 TIMEOUT_SECONDS = 60
 PORTS_PER_SERVER = 5
 # Easy to find in a log, which keeps values as they are.

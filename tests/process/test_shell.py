@@ -1,4 +1,4 @@
-"""`basalt shell` on a pipe and on a terminal. $BASALT names the executable.
+"""`basalt shell` on a pipe and on a terminal.
 
 The transcripts in ../shell-cases cover its answers. They ignore advice and layout, which are checked here.
 """
@@ -17,8 +17,8 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-PEERS = Path(__file__).resolve().parent.parent / "peers"
-BASALT = os.environ.get("BASALT", str(PEERS.parent.parent / "build" / "bin" / "basalt"))
+from served import BASALT, empty_server
+
 TIMEOUT_SECONDS = 60
 PROMPT = "basalt> "
 UP, CTRL_C, CTRL_D = "\x1b[A", "\x03", "\x04"
@@ -49,13 +49,7 @@ def must(script: str, *arguments: str) -> subprocess.CompletedProcess[str]:
 
 def setUpModule() -> None:
     global port
-    port = int(subprocess.check_output([PEERS / "free-ports"]))
-    folder = unittest.enterModuleContext(tempfile.TemporaryDirectory())
-    command = [str(PEERS / "serve"), BASALT, f"{folder}/data", str(port)]
-    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    unittest.enterModuleContext(server)
-    unittest.addModuleCleanup(server.kill)
-    assert server.stdout is not None and "ready" in server.stdout.readline()
+    port = unittest.enterModuleContext(empty_server())
     must(FILL_BIG_TABLE)
 
 
