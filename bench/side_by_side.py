@@ -5,18 +5,24 @@ import contextlib
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PEERS = HERE.parent / "tests" / "peers"
 PORT = subprocess.check_output([PEERS / "free-ports"], text=True).strip()
+QUORUM = f"-Dhbase.zookeeper.quorum=127.0.0.1:{PORT}"
 # For each phase, its figures by column.
 Results = dict[str, dict[str, float]]
 
 
-def add_server_arguments(parser: argparse.ArgumentParser) -> None:
+def add_basalt_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--basalt", default=str(HERE.parent / "build" / "bin" / "basalt"))
+
+
+def add_server_arguments(parser: argparse.ArgumentParser) -> None:
+    add_basalt_argument(parser)
     parser.add_argument("--only", choices=["hbase", "basalt"])
 
 
@@ -26,9 +32,11 @@ def data_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 @contextlib.contextmanager
-def running(server: str, basalt: str, folder: str) -> Iterator[int]:
+def running(server: str, basalt: str, folder: str, cgroup: Path | None = None) -> Iterator[int]:
     """Yields the process id once the server serves, and kills it afterwards."""
     command = [str(PEERS / "serve"), "hbase" if server == "hbase" else basalt, folder, PORT]
+    if cgroup:
+        command = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', str(cgroup), *command]
     output = subprocess.DEVNULL if server == "hbase" else subprocess.PIPE
     with (
         tempfile.TemporaryFile("w+") as log,
@@ -58,6 +66,31 @@ def drive(program: str, jars: str, pid: int, columns: list[str], arguments: list
         phase: dict(zip(columns, map(float, figures), strict=True))
         for phase, *figures in (line.split("\t") for line in output.splitlines())
     }
+
+
+def run_bench(basalt: str, *arguments: str) -> list[float]:
+    """The figures that `basalt bench` prints for its last phase."""
+    output = subprocess.check_output([basalt, "bench", QUORUM, *arguments], text=True)
+    return [float(word) for word in output.splitlines()[-1].split() if word[0].isdigit()]
+
+
+def await_idle(pid: int) -> None:
+    """Until the server has used less than a twentieth of a core for three seconds."""
+
+    def seconds_used() -> float:
+        numbers = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(numbers[11]) + int(numbers[12])) / os.sysconf("SC_CLK_TCK")
+
+    before = -1.0
+    while (used := seconds_used()) - before > 0.15:
+        before = used
+        time.sleep(3)
+
+
+def bytes_under(folder: str) -> int:
+    """Of the tables of either server, without its logs."""
+    roots = [Path(folder, "regions"), Path(folder, "root", "data")]
+    return sum(path.stat().st_size for root in roots for path in root.rglob("*") if path.is_file())
 
 
 def show(title: str, results: Results) -> None:

@@ -1,5 +1,6 @@
 #include "ycsb/command.h"
 
+#include <algorithm>
 #include <deque>
 #include <iostream>
 
@@ -71,14 +72,22 @@ Result<std::string> Load(const Client& client, const Options& options, const Rec
   mapreduce::TerminalReporter reporter;
   const Instant start = SystemClock().Steady();
   BufferedWriter writer(client.OpenTable(options.table));
+  std::vector<uint64_t> rows_by_second;
   for (uint64_t row = 0; row < options.rows; ++row) {
     writer.Write(records.WholeRow(row));
+    rows_by_second.resize(static_cast<size_t>(SecondsSince(start)) + 1);
+    ++rows_by_second.back();
     if (row % kRowsBetweenReports != 0) continue;
     if (writer.counts().failed > 0) break;
     reporter.Progress({"Loading", static_cast<double>(row) / static_cast<double>(options.rows), row, "row"});
   }
   BASALT_TRY(writer.Flush());
-  return StartOfLine("load", options.rows, SecondsSince(start));
+  std::string line = StartOfLine("load", options.rows, SecondsSince(start));
+  if (rows_by_second.size() > 1) {
+    rows_by_second.pop_back();  // The load ended within it.
+    line += fmt::format("    {} in the slowest second", std::ranges::min(rows_by_second));
+  }
+  return line;
 }
 
 Result<std::string> Drive(const std::vector<Client>& clients, const Options& options, const Records& records,

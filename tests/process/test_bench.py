@@ -1,26 +1,16 @@
-"""`basalt bench` as a process. $BASALT names the executable."""
+"""`basalt bench` as a process."""
 
-import os
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
-PEERS = Path(__file__).resolve().parent.parent / "peers"
-BASALT = str(Path(os.environ.get("BASALT", PEERS.parent.parent / "build" / "bin" / "basalt")).resolve())
+from served import BASALT, empty_server
+
 SMALL = ["--rows", "500", "--fields", "3", "--seconds", "0.3"]
 
 
 class BenchTest(unittest.TestCase):
     def setUp(self) -> None:
-        self.port = int(subprocess.check_output([PEERS / "free-ports"]))
-        data = self.enterContext(tempfile.TemporaryDirectory())
-        command = [str(PEERS / "serve"), BASALT, data, str(self.port)]
-        server = self.enterContext(
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        )
-        self.addCleanup(server.kill)
-        assert server.stdout is not None and b"ready" in server.stdout.readline()
+        self.port = self.enterContext(empty_server())
 
     def basalt(self, verb: str, *arguments: str, script: str = "", status: int = 0) -> str:
         command = [BASALT, verb, "-D", f"hbase.zookeeper.quorum=127.0.0.1:{self.port}", *arguments]
@@ -30,7 +20,7 @@ class BenchTest(unittest.TestCase):
 
     def bench(self, *arguments: str) -> dict[str, list[float]]:
         lines = map(str.split, self.basalt("bench", *SMALL, *arguments).splitlines()[1:])
-        return {phase: [float(figure) for figure in figures] for phase, *figures in lines}
+        return {phase: [float(word) for word in words if word[0].isdigit()] for phase, *words in lines}
 
     def test_every_phase_runs_and_gives_rising_percentiles(self) -> None:
         results = self.bench("--connections", "3")
