@@ -8,7 +8,16 @@
 namespace basalt {
 
 Status::Status(ErrorCode code, std::string message) {
-  if (code != ErrorCode::kOk) error_ = std::make_shared<const Details>(Details{code, std::move(message)});
+  if (code != ErrorCode::kOk) error_ = new Details{code, std::move(message)};
+}
+
+Status::Details* Status::Share(Details* error) noexcept {
+  ++error->owners;
+  return error;
+}
+
+void Status::Release(Details* error) noexcept {
+  if (--error->owners == 0) delete error;
 }
 
 const std::string& Status::message() const {

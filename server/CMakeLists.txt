@@ -29,9 +29,9 @@ function(basalt_use_allocator executable)
   endif()
 endfunction()
 
+# Do not save time by compiling main.cc without the optimiser: the linker takes each of the standard library's
+# templates from the first file that has it.
 add_executable(basalt main.cc)
 basalt_use_allocator(basalt)
 target_link_libraries(basalt PRIVATE basalt_server CLI11::CLI11)
 target_compile_definitions(basalt PRIVATE BASALT_VERSION="${PROJECT_VERSION}")
-# Parsing flags gains nothing from the optimiser, which takes long over CLI11.
-target_compile_options(basalt PRIVATE -O0)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -71,7 +72,17 @@ enum class ErrorCode : uint8_t {
 class [[nodiscard]] Status {
  public:
   Status() = default;
-  Status(ErrorCode code, std::string message);
+  // All that an error needs is cold and out of line, which keeps the code of the usual path dense.
+  [[gnu::cold]] Status(ErrorCode code, std::string message);
+  Status(const Status& other) : error_(other.ok() ? nullptr : Share(other.error_)) {}
+  Status(Status&& other) noexcept : error_(std::exchange(other.error_, nullptr)) {}
+  Status& operator=(Status other) noexcept {
+    std::swap(error_, other.error_);
+    return *this;
+  }
+  [[gnu::always_inline]] ~Status() {
+    if (!ok()) Release(error_);
+  }
 
   bool ok() const { return error_ == nullptr; }
   ErrorCode code() const { return ok() ? ErrorCode::kOk : error_->code; }
@@ -84,8 +95,13 @@ class [[nodiscard]] Status {
   struct Details {
     ErrorCode code;
     std::string message;
+    std::atomic<size_t> owners = 1;
   };
-  std::shared_ptr<const Details> error_;
+
+  [[gnu::cold]] static Details* Share(Details* error) noexcept;
+  [[gnu::cold]] static void Release(Details* error) noexcept;
+
+  Details* error_ = nullptr;
 };
 
 namespace internal {
