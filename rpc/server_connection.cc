@@ -287,7 +287,8 @@ void ServerConnection::SendResponse(uint32_t call_id, const Message& response, B
   if (const Status framed = AppendFrameStart(response_header_, &response, cells.size(), stream_->Output());
       !framed.ok()) {
     SendError(call_id, framed);
-  } else if (!cells.empty()) {
+  } else {
+    // Also if there are none: the stream then counts a large message before the call lets go of its claim.
     stream_->Send(std::move(cells));
   }
 }

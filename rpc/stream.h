@@ -31,7 +31,7 @@ class Stream {
   virtual std::string PeerAddress() const = 0;
 
   virtual void Send(std::string_view bytes) = 0;
-  // Takes over a large buffer rather than copy it.
+  // Takes over a large buffer rather than copy it. All that is unsent then counts against the shared memory.
   virtual void Send(ByteBuffer bytes) = 0;
   // The buffer to append to, for those who encode in place. Valid until the next call on this stream.
   virtual ByteBuffer& Output() = 0;

@@ -74,7 +74,8 @@ void OutputQueue::SealTail() {
 }
 
 void OutputQueue::Append(ByteBuffer bytes) {
-  if (bytes.size() <= kLargestCopiedBytes) {
+  // Only the size counts against the memory for replies.
+  if (bytes.size() <= kLargestCopiedBytes || bytes.size() < bytes.capacity() / 2) {
     Tail().Append(bytes.view());
     return;
   }

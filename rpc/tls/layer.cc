@@ -101,6 +101,7 @@ class TlsLayer final : public StreamHandler, public Stream, public std::enable_s
   void Send(ByteBuffer bytes) override {
     FlushSoon();
     output_.Append(std::move(bytes));
+    EncryptIfLarge();
   }
 
   ByteBuffer& Output() override {
@@ -217,8 +218,7 @@ class TlsLayer final : public StreamHandler, public Stream, public std::enable_s
     for (size_t used = 1; state_ == State::kOpen && used > 0 && !input_->unconsumed().empty();) {
       used = handler_->OnBytes(input_->unconsumed());
       input_->Consume(used);
-      // Only the socket counts the memory of replies.
-      if (state_ == State::kOpen && output_.size() > kSmallMessageBytes) Encrypt();
+      EncryptIfLarge();
     }
     if (state_ == State::kClosed) input_.reset();
   }
@@ -229,6 +229,11 @@ class TlsLayer final : public StreamHandler, public Stream, public std::enable_s
       self->flush_due_ = false;
       if (self->state_ == State::kOpen) self->Encrypt();
     });
+  }
+
+  // Only the socket counts the memory of replies.
+  void EncryptIfLarge() {
+    if (state_ == State::kOpen && output_.size() > kSmallMessageBytes) Encrypt();
   }
 
   void Encrypt() {

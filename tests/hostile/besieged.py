@@ -63,11 +63,15 @@ class Besieged(unittest.TestCase):
         self.assertLess(self.slowest_get, LONGEST_GET_SECONDS)
         self.assertLess(added, MOST_ADDED_BYTES)
 
+    def settings(self) -> list[str]:
+        return []
+
     def start_server(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="basalt-test.")))
         self.port = int(subprocess.check_output([PEERS / "free-ports"]))
         thrift = ["--thrift", f"hbase.regionserver.thrift.port={self.port + THRIFT}"]
         command = [str(PEERS / "serve"), BASALT, str(self.folder / "data"), str(self.port), *thrift]
+        command += self.settings()
         with (self.folder / "log").open("w") as log:
             self.server = self.enterContext(subprocess.Popen(command, stdout=log, stderr=log))
         self.addCleanup(self.server.kill)
