@@ -38,6 +38,7 @@ regionserver::RegionServerOptions SystemServerOptions(const MasterOptions& optio
   engine.holds_system_tables = true;
   engine.background_work = options.background_work;
   engine.on_fatal_error = options.on_fatal_error;
+  engine.is_stopping = options.is_stopping;
   return system;
 }
 

@@ -38,6 +38,8 @@ struct MasterOptions {
 
   // The master can no longer write to its system tables, and the process should end. On any thread.
   std::function<void(const Status&)> on_fatal_error;
+  // Whether the process has been asked to stop, after which it waits for no disk space.
+  std::function<bool()> is_stopping = [] { return false; };
   // A client has asked for this process to stop. On any thread; it must not wait.
   std::function<void()> on_stop_request;
 };

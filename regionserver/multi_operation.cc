@@ -22,6 +22,12 @@ constexpr int64_t kBytesOfFailure = 1000;
 // Later errors have their class and no text.
 constexpr size_t kMaxErrorTextBytes = 8 << 20;
 
+int64_t CountActions(const pb::MultiRequest& request) {
+  int64_t actions = 0;
+  for (const pb::RegionAction& group : request.region_action()) actions += std::max(group.action_size(), 1);
+  return actions;
+}
+
 // HBase holds the puts and deletes of a plain group back until its next increment or append, or its end. So a
 // get sees all that came before such a point, and not what came after. Here every write is applied at once,
 // and a get first publishes those from before the latest such point.
@@ -57,16 +63,13 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
  private:
   // Before any action, so that a refusal leaves nothing in doubt.
   Status MakeRoom(Stint& stint) const {
-    int64_t actions = 0;
-    for (const pb::RegionAction& group : request().region_action())
-      actions += std::max(group.action_size(), 1);
-    if (actions <= kUsualActions || actions_begun_ > 0) return {};
-    if (actions <= kMaxActions) {
+    if (actions_ <= kUsualActions || actions_begun_ > 0) return {};
+    if (actions_ <= kMaxActions) {
       BASALT_TRY(stint.Require(Lane::kLong));
-      return stint.ReserveReply(actions * kBytesOfFailure);
+      return stint.ReserveReply(actions_ * kBytesOfFailure);
     }
     return Error(ErrorCode::kInvalidArgument, "a batch may have {} actions for one server, not {}",
-                 kMaxActions, actions);
+                 kMaxActions, actions_);
   }
 
   void Report(const Status& error, pb::NameBytesPair& message) {
@@ -182,7 +185,8 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
 
   Writer writer_;
   Receipts due_to_gets_;
-  ReplyCells reply_{cell_block()};
+  const int64_t actions_ = CountActions(request());
+  ReplyCells reply_{cell_block(), static_cast<size_t>(actions_)};
   // An older client does not ask again at once for the rest, so its reply is cut as late as may be.
   const uint64_t max_result_bytes_ = std::min<uint64_t>(
       server().options.max_result_bytes, call().ClientIsAtLeast(1, 2) ? call().FairReplyBytes() : UINT64_MAX);

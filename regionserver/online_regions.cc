@@ -21,7 +21,7 @@ bool NamesReplica(std::string_view name) {
 Result<RegionPtr> OnlineRegions::Find(std::string_view name) const {
   const std::string_view encoded = EncodedNameOf(name);
   {
-    const MutexLock lock(mutex_);
+    const ReaderLock lock(mutex_);
     const auto found = by_encoded_name_.find(absl::string_view(encoded.data(), encoded.size()));
     if (found != by_encoded_name_.end()) return found->second;
     if (const auto fault = faults_.find(std::string(encoded)); fault != faults_.end()) return fault->second;
@@ -39,7 +39,7 @@ Result<RegionPtr> OnlineRegions::Find(std::string_view name) const {
 std::vector<RegionPtr> OnlineRegions::All() const {
   std::vector<RegionPtr> regions;
   {
-    const MutexLock lock(mutex_);
+    const ReaderLock lock(mutex_);
     regions.reserve(by_encoded_name_.size());
     for (const auto& [name, region] : by_encoded_name_) regions.push_back(region);
   }
@@ -51,17 +51,17 @@ std::vector<RegionPtr> OnlineRegions::All() const {
 }
 
 void OnlineRegions::Add(const RegionPtr& region) {
-  const MutexLock lock(mutex_);
+  const WriterLock lock(mutex_);
   by_encoded_name_[region->encoded_name()] = region;
 }
 
 void OnlineRegions::Remove(const storage::Region& region) {
-  const MutexLock lock(mutex_);
+  const WriterLock lock(mutex_);
   by_encoded_name_.erase(region.encoded_name());
 }
 
 void OnlineRegions::SetFault(const std::string& encoded_name, const Status& fault) {
-  const MutexLock lock(mutex_);
+  const WriterLock lock(mutex_);
   if (fault.ok()) {
     faults_.erase(encoded_name);
   } else {

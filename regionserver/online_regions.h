@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "basalt/status.h"
-#include "common/mutex.h"
+#include "common/striped.h"
 #include "storage/region.h"
 
 namespace basalt::regionserver {
@@ -29,7 +29,7 @@ class OnlineRegions {
   void SetFault(const std::string& encoded_name, const Status& fault);
 
  private:
-  mutable Mutex mutex_;
+  mutable StripedMutex mutex_;
   absl::flat_hash_map<std::string, RegionPtr> by_encoded_name_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<std::string, Status> faults_ ABSL_GUARDED_BY(mutex_);
 };

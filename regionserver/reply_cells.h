@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -14,7 +15,9 @@ namespace basalt::regionserver {
 // Puts the cells of reads into a reply, once there is memory for them.
 class ReplyCells {
  public:
-  explicit ReplyCells(rpc::ReplyBlock block) : block_(block) {}
+  // An empty block makes room for `likely_results` like its first, so that it need not grow and be copied.
+  explicit ReplyCells(rpc::ReplyBlock block, size_t likely_results = 1)
+      : block_(block), likely_results_(likely_results) {}
 
   const rpc::ReplyBlock& block() const { return block_; }
   size_t bytes() const { return block_.bytes != nullptr ? block_.bytes->size() : inline_bytes_; }
@@ -23,6 +26,10 @@ class ReplyCells {
   Status AddToBlock(std::span<const CellView> cells, Stint& stint) const {
     const size_t more = rpc::CellBlockBytes(cells, block_.with_tags);
     BASALT_TRY(stint.ReserveReply(block_.bytes->size() + more));
+    if (block_.bytes->empty() && likely_results_ > 1) {
+      const size_t room = std::min(likely_results_ * (more + (more / 8)), kMostRoomInAdvance);
+      if (stint.TryReserveReply(room)) block_.bytes->Reserve(room);
+    }
     rpc::AppendToCellBlock(cells, more, *block_.bytes, block_.with_tags);
     return {};
   }
@@ -52,8 +59,10 @@ class ReplyCells {
 
  private:
   static constexpr size_t kMessageBytes = 256;
+  static constexpr size_t kMostRoomInAdvance = 256 << 10;
 
   rpc::ReplyBlock block_;
+  size_t likely_results_;
   size_t inline_bytes_ = 0;
   size_t inline_cells_ = 0;
 };

@@ -34,9 +34,9 @@ uint64_t PositiveOrZero(uint32_t java_int) { return std::max(static_cast<int32_t
 
 class ScanSink final : public storage::RowSink {
  public:
-  ScanSink(pb::ScanResponse& response, rpc::ReplyBlock block, Stint& stint, RowMeter::Lane& meter,
+  ScanSink(pb::ScanResponse& response, ReplyCells reply, Stint& stint, RowMeter::Lane& meter,
            const TableName& table)
-      : response_(response), reply_(block), stint_(stint), meter_(meter), table_(table) {}
+      : response_(response), reply_(reply), stint_(stint), meter_(meter), table_(table) {}
 
   void Add(std::span<const CellView> cells, bool more_in_row) override {
     if (!status_.ok()) return;
@@ -187,7 +187,9 @@ class ScanOperation final : public OperationOn<pb::ScanRequest, pb::ScanResponse
     const size_t likely_bytes = std::min<size_t>(session.last_reply_bytes, limits.max_bytes);
     call().response_cells().Reserve(likely_bytes + (likely_bytes / 8));
     RowMeter::Lane& meter = server().rows.lane();
-    ScanSink sink(reply, cell_block(), stint, meter, session.region->info().table);
+    // Only a limit tells how many rows are expected: by default clients ask for as many as fit.
+    const uint64_t likely_rows = request().limit_of_rows() > 0 ? std::min(ResultsWanted(), RowsWanted()) : 1;
+    ScanSink sink(reply, ReplyCells(cell_block(), likely_rows), stint, meter, session.region->info().table);
     BASALT_ASSIGN(const ScanProgress progress, session.scanner->Next(limits, stint.io_mode(), sink));
     BASALT_TRY(sink.status());
     session.last_reply_bytes = call().response_cells().size();

@@ -60,10 +60,15 @@ Status Stint::CheckPace() {
   return call_.CheckWanted();
 }
 
+bool Stint::TryReserveReply(size_t bytes) {
+  if (bytes > reserved_bytes_ && call_.TryReserveReply(bytes)) reserved_bytes_ = bytes;
+  return bytes <= reserved_bytes_;
+}
+
 Status Stint::ReserveMore(size_t bytes) {
   if (bytes > kLargestReplyOnLoop) BASALT_TRY(Require(Lane::kDisk));
   const size_t wanted = bytes + std::min(bytes, kReplyStepBytes);
-  if (!call_.TryReserveReply(wanted)) {
+  if (!TryReserveReply(wanted)) {
     BASALT_TRY(Require(Lane::kLong));
     BASALT_TRY(call_.ReserveReply(wanted));
   }

@@ -30,6 +30,8 @@ class Stint final : public WorkWatch {
   Status CheckPace();
   // Before the reply grows to `bytes` in all.
   Status ReserveReply(size_t bytes) { return bytes <= reserved_bytes_ ? Status() : ReserveMore(bytes); }
+  // The same for memory that the reply can do without.
+  bool TryReserveReply(size_t bytes);
   // For a condition's filter, during which the region takes no other write. Null lifts the limit.
   void LimitProcessorTime(std::optional<std::chrono::milliseconds> limit);
 

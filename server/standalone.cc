@@ -64,6 +64,7 @@ Status Standalone::StartRoles(FileSystem& file_system, Clock& clock, StandaloneO
   worker.engine.root = options.root;
   worker.engine.server = worker.name.ToString();
   worker.engine.on_fatal_error = options.master.on_fatal_error;
+  worker.engine.is_stopping = options.master.is_stopping;
 
   BASALT_ASSIGN(region_server_,
                 regionserver::RegionServer::Start(file_system, clock, *region_server_rpc_, worker));

@@ -22,6 +22,7 @@ Status RunStandalone(const Configuration& configuration, const std::string& data
                            {"the discovery port", options.discovery_address}}));
   BASALT_TRY(CheckBudgetFits(options.region_server.engine.memory_budget_bytes));
   options.master.on_fatal_error = ExitAtOnce;
+  options.master.is_stopping = StopIsRequested;
   options.master.on_stop_request = RequestStop;
   BASALT_ASSIGN(web::Options pages, web::Options::From(configuration, options, web::Process::kStandalone));
   BecomeServer();

@@ -37,7 +37,8 @@ struct StandaloneOptions {
   uint64_t max_connections = 16384;
   std::chrono::nanoseconds slow_call_time = std::chrono::nanoseconds::max();
 
-  // Their names and roots are filled in at the start, and the master's `on_fatal_error` serves for both.
+  // Their names and roots are filled in at the start, and the master's `on_fatal_error` and `is_stopping`
+  // serve for both.
   master::MasterOptions master;
   regionserver::RegionServerOptions region_server;
 

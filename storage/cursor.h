@@ -21,6 +21,8 @@ struct ReadContext {
   std::vector<std::shared_ptr<const void>> kept_blocks;
   // Roughly what the read keeps alive: the blocks that its cursors are in, and its filter.
   size_t held_bytes = 0;
+  // The bytes of blocks that were in the cache, less those of blocks that were not.
+  int64_t cache_balance = 0;
 
   void Fail(Status error) {
     if (status.ok()) status = std::move(error);
@@ -60,10 +62,13 @@ class Cursor {
   bool starts_column() const { return starts_column_; }
   // Keeps the cell's bytes valid until ReadContext::kept_blocks is cleared, or the cursor is destroyed.
   void KeepCell() { keep_block_ = true; }
+  // Its place in the row has had to be compared with that of another cursor.
+  void CountMergedColumn() { ++merged_columns_; }
 
  protected:
   std::string_view row_;
   StoredCell cell_;
+  uint64_t merged_columns_ = 0;
   bool has_row_ = false;
   bool has_cell_ = false;
   bool starts_column_ = false;

@@ -134,7 +134,8 @@ Status DiskSpace::WithReserve(uint64_t bytes, absl::FunctionRef<Status()> write)
 
 Status DiskSpace::WithReserveOrWait(uint64_t bytes, absl::FunctionRef<Status()> write) {
   Status status = WithReserve(bytes, write);
-  for (; LacksSpace(status) && phase_ == Phase::kRunning; status = WithReserve(bytes, write)) {
+  for (; LacksSpace(status) && phase_ == Phase::kRunning && !options_.is_stopping();
+       status = WithReserve(bytes, write)) {
     if (!log_waits_.exchange(true))
       LogError("{}; the writes under way wait, and others are refused, until you free space",
                status.message());

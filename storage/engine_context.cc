@@ -27,8 +27,9 @@ Status EngineContext::StartLog() {
   return {};
 }
 
-Result<std::shared_ptr<const StoreFile>> EngineContext::OpenStoreFile(const FileId& id) const {
-  return StoreFile::Open(file_system, layout.StoreFilePath(id), cache);
+Result<std::shared_ptr<const StoreFile>> EngineContext::OpenStoreFile(
+    const FileId& id, std::optional<uint64_t> cache_key) const {
+  return StoreFile::Open(file_system, layout.StoreFilePath(id), cache, cache_key);
 }
 
 void EngineContext::Fail(const Status& error) {

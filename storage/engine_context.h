@@ -42,7 +42,8 @@ class EngineContext {
   Status StartLog();
   Log& log() { return *log_; }
 
-  Result<std::shared_ptr<const StoreFile>> OpenStoreFile(const FileId& id) const;
+  Result<std::shared_ptr<const StoreFile>> OpenStoreFile(
+      const FileId& id, std::optional<uint64_t> cache_key = std::nullopt) const;
 
   // From now on nothing is written: the engine has been fenced, or cannot tell what is durable.
   void Fail(const Status& error);

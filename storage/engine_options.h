@@ -36,6 +36,8 @@ struct EngineOptions {
   // If false, nothing is flushed or compacted until Engine::Maintain is called, which makes tests repeatable.
   bool background_work = true;
 
+  // Whether the process has been asked to stop. A log that waits for disk space then gives up, and fails.
+  std::function<bool()> is_stopping = [] { return false; };
   // Runs on the log's thread after each group: time to look which receipts have been reached.
   std::function<void()> on_log_progress;
   // The engine was fenced or cannot tell what is durable. It refuses writes from then on, and the process

@@ -33,12 +33,21 @@ milliseconds LongestInMemory(const Snapshot& snapshot) {
   return std::max<milliseconds>(longest, std::chrono::seconds(10));
 }
 
+// Scans that merge a memstore's scattered cells into the rows of files take twice as long. A flush is the
+// first step to merging them for good, but a small one would only add a run.
+bool CostsReadsMoreThanFlush(const Snapshot& snapshot, uint64_t active_bytes, uint64_t flush_bytes) {
+  uint64_t cost = 0;
+  for (const Store& store : snapshot.stores) cost += store.active->read_cost().bytes();
+  return active_bytes >= flush_bytes / 8 && cost >= 2 * active_bytes;
+}
+
 bool IsDueForFlush(const Unflushed& unflushed, const Snapshot& snapshot, LogPosition log_end,
                    const EngineContext& engine) {
   if (!unflushed.since) return false;
   const bool last_flush_is_unfinished = unflushed.bytes > unflushed.active_bytes;
-  return last_flush_is_unfinished || engine.disk.WantsFlush() ||
-         unflushed.active_bytes >= snapshot.settings.flush_bytes.value_or(engine.options.flush_bytes) ||
+  const uint64_t flush_bytes = snapshot.settings.flush_bytes.value_or(engine.options.flush_bytes);
+  return last_flush_is_unfinished || engine.disk.WantsFlush() || unflushed.active_bytes >= flush_bytes ||
+         CostsReadsMoreThanFlush(snapshot, unflushed.active_bytes, flush_bytes) ||
          (unflushed.first_record && log_end > *unflushed.first_record + engine.options.max_log_bytes) ||
          engine.clock.Steady() - *unflushed.since >= LongestInMemory(snapshot);
 }

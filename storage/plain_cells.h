@@ -34,6 +34,7 @@ struct PlainCells {
   std::string_view family;
   SequenceId read_point;
   TimeRange timestamps;
+  bool may_have_family_markers;
   // What may still be taken. The cell that would use up the bytes is not.
   int32_t fuel;
   uint64_t reply_bytes;
@@ -42,7 +43,8 @@ struct PlainCells {
   // The cell must be the first of its column. Family markers may follow a put in the empty column.
   bool Admits(const StoredCell& cell) const {
     return cell.type == CellType::kPut && cell.ttl_ms == kNoTtl && cell.sequence <= read_point &&
-           cell.timestamp >= timestamps.from && cell.timestamp < timestamps.to && !cell.qualifier.empty();
+           cell.timestamp >= timestamps.from && cell.timestamp < timestamps.to &&
+           (!cell.qualifier.empty() || !may_have_family_markers);
   }
 
   [[gnu::always_inline]] bool Take(const StoredCell& cell) {

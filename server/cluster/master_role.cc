@@ -82,6 +82,7 @@ Status RunMaster(const Configuration& configuration, const std::string& data_fol
   // Long enough for the session of a server that is simply dead to end first.
   own.max_silence = member.coordinator->session_timeout() * 2;
   own.on_fatal_error = ExitAtOnce;
+  own.is_stopping = StopIsRequested;
   own.on_stop_request = RequestStop;
   rpc::EventLoop links("links");
   BASALT_ASSIGN(const auto master,

@@ -91,6 +91,7 @@ Status RunRegionServer(const Configuration& configuration, const std::string& da
   own.engine.root = options.server.root;
   own.engine.server = member.name.ToString();
   own.engine.on_fatal_error = ExitAtOnce;
+  own.engine.is_stopping = StopIsRequested;
   BASALT_ASSIGN(const auto server, regionserver::RegionServer::Start(*member.file_system, SystemClock(),
                                                                      *member.rpc, std::move(own)));
   std::atomic<bool> is_admitted = false;

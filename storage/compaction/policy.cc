@@ -8,6 +8,10 @@ namespace {
 
 // Runs below this size are all alike: merging them costs next to nothing.
 constexpr uint64_t kSmallRunBytes = 1 << 20;
+// A second run costs a read less than a merge costs the cache.
+constexpr size_t kFewestRunsMergedForReads = 3;
+// The syncs of a file and a manifest, as the bytes that could be merged meanwhile.
+constexpr uint64_t kCostOfCommit = 16 << 20;
 constexpr uint64_t kMarkersWorthCompacting = 1000;
 // One marker can hide any amount, which no count shows. HBase compacts as often, for the same reason.
 constexpr std::chrono::milliseconds kLongestBetweenFullCompactions = std::chrono::days(7);
@@ -87,6 +91,23 @@ std::optional<CompactionPlan> PlanBySize(const Store& store, uint32_t trigger_ru
       cheapest = first;
   }
   return CompactionPlan{cheapest, 2, true};
+}
+
+std::optional<CompactionPlan> PlanForReads(const Store& store) {
+  std::optional<CompactionPlan> plan;
+  uint64_t merge_cost = kCostOfCommit;
+  uint64_t read_cost = 0;
+  uint64_t unavoidable_cost = 0;  // One run is left.
+  for (size_t count = 1; count <= store.runs.size(); ++count) {
+    const Run& run = *store.runs[count - 1];
+    const uint64_t cost = run.read_cost().bytes();
+    merge_cost += run.summary().uncompressed_bytes;
+    read_cost += cost;
+    unavoidable_cost = std::max(unavoidable_cost, cost);
+    if (count >= kFewestRunsMergedForReads && read_cost - unavoidable_cost >= merge_cost)
+      plan = CompactionPlan{0, count, true};
+  }
+  return plan;
 }
 
 std::optional<CompactionPlan> PlanForSpace(const Store& store, Timestamp now) {

@@ -45,9 +45,12 @@ RunWriter::RunWriter(EngineContext& engine, const Store& store, const Surroundin
       file_options_(FileOptionsFor(store, engine)),
       retention_(store, surroundings, file_options_.written_at),
       next_file_(std::move(next_file)),
-      cancelled_(cancelled) {}
+      cancelled_(cancelled) {
+  if (store.settings.block_cache) file_options_.on_block = std::bind_front(&RunWriter::CacheIfWanted, this);
+}
 
 RunWriter::~RunWriter() {
+  if (file_) engine_.cache->Forget(cache_key_);
   file_.reset();
   for (const FileId& id : written_) {
     const Status removed = engine_.file_system.Remove(engine_.layout.StoreFilePath(id));
@@ -58,33 +61,35 @@ RunWriter::~RunWriter() {
 
 Status RunWriter::WriteMemstores(std::span<const std::shared_ptr<const Memstore>> memstores) {
   MergedCursor cursor;
-  for (const auto& memstore : memstores) cursor.Add(memstore->NewCursor());
+  for (const auto& memstore : memstores) {
+    cursor.Add(memstore->NewCursor());
+    is_in_demand_ |= memstore->read_cost().bytes() >= memstore->bytes();
+  }
   cursor.Start({});
-  BASALT_TRY(CopyRows(cursor, ReadContext(), {}));
+  BASALT_TRY(CopyRows(cursor, {}));
   return FinishRun();
 }
 
 Status RunWriter::WriteRuns(std::span<const std::shared_ptr<const Run>> runs, bool may_move_files) {
   next_disk_check_ = kBytesBetweenDiskChecks;
   work_done_ = &engine_.compactions;
-  ReadContext context;
   MergedCursor cursor;
-  for (const auto& run : runs) cursor.Add(run->NewCursor(context, false));
+  for (const auto& run : runs) cursor.Add(run->NewCursor(context_, false));
   cursor.Start({});
   for (const Slice* slice : may_move_files ? LoneSlices(runs) : std::vector<const Slice*>()) {
     // Small files are better merged, and a shared one would keep the other region's half on disk.
     if (slice->bytes < engine_.options.store_file_bytes / 4 || !slice->IsWhole()) continue;
-    BASALT_TRY(CopyRows(cursor, context, slice->rows.start));
+    BASALT_TRY(CopyRows(cursor, slice->rows.start));
     BASALT_TRY(FinishFile());
     slices_.push_back(*slice);
     cursor.SkipTo(slice->rows.end);
   }
-  BASALT_TRY(CopyRows(cursor, context, {}));
+  BASALT_TRY(CopyRows(cursor, {}));
   return FinishRun();
 }
 
-Status RunWriter::CopyRows(MergedCursor& cursor, const ReadContext& context, std::string_view end) {
-  for (; context.status.ok() && cursor.has_row() && (end.empty() || cursor.row() < end); cursor.NextRow()) {
+Status RunWriter::CopyRows(MergedCursor& cursor, std::string_view end) {
+  for (; context_.status.ok() && cursor.has_row() && (end.empty() || cursor.row() < end); cursor.NextRow()) {
     if (cancelled_.load(std::memory_order_relaxed))
       return {ErrorCode::kNotServingRegion, "the region is closing"};
     BASALT_TRY(CopyRow(cursor));
@@ -96,7 +101,7 @@ Status RunWriter::CopyRows(MergedCursor& cursor, const ReadContext& context, std
     if (written >= next_disk_check_) BASALT_TRY(CheckDiskReserve());
     if (file_->size() >= engine_.options.store_file_bytes) BASALT_TRY(FinishFile());
   }
-  return context.status;
+  return context_.status;
 }
 
 Status RunWriter::CopyRow(MergedCursor& cursor) {
@@ -133,10 +138,17 @@ Status RunWriter::CheckDiskReserve() {
                engine_.options.root);
 }
 
+void RunWriter::CacheIfWanted(uint64_t offset, std::string_view block) {
+  if (const int64_t balance = std::exchange(context_.cache_balance, 0); balance != 0)
+    is_in_demand_ = balance > 0;
+  if (is_in_demand_) engine_.cache->InsertIfThereIsRoom(cache_key_, offset, block);
+}
+
 Status RunWriter::StartFile() {
   FileId id = next_file_();
   BASALT_ASSIGN(auto file, engine_.file_system.Create(engine_.layout.StoreFilePath(id)));
   written_.push_back(std::move(id));
+  cache_key_ = engine_.cache->NewFileKey();
   file_.emplace(std::move(file), file_options_);
   return {};
 }
@@ -148,7 +160,7 @@ Status RunWriter::FinishFile() {
   ReportProgress(finished_file_bytes_);
   file_.reset();
   const FileId& id = written_.back();
-  BASALT_ASSIGN(auto file, engine_.OpenStoreFile(id));
+  BASALT_ASSIGN(auto file, engine_.OpenStoreFile(id, cache_key_));
   BASALT_ASSIGN(Slice slice, Slice::Of(id, std::move(file), {}));
   slices_.push_back(std::move(slice));
   return {};

@@ -42,21 +42,26 @@ class RunWriter {
 
  private:
   // Copies rows from where the cursor is up to `end`, or all if that is empty.
-  Status CopyRows(MergedCursor& cursor, const ReadContext& context, std::string_view end);
+  Status CopyRows(MergedCursor& cursor, std::string_view end);
   Status CopyRow(MergedCursor& cursor);
   void ReportProgress(uint64_t written_bytes);
   Status CheckDiskReserve();
+  void CacheIfWanted(uint64_t offset, std::string_view block);
   Status StartFile();
   Status FinishFile();
   Status FinishRun();
 
   EngineContext& engine_;
-  const StoreFileOptions file_options_;
+  StoreFileOptions file_options_;
   Retention retention_;
   const std::function<FileId()> next_file_;
   const std::atomic<bool>& cancelled_;
 
+  ReadContext context_;
+  // Whether readers have been using the cells at hand, and so should not lose them from memory.
+  bool is_in_demand_ = false;
   std::optional<StoreFileWriter> file_;
+  uint64_t cache_key_ = 0;
   std::vector<FileId> written_;
   std::vector<Slice> slices_;
   std::shared_ptr<const Run> run_;

@@ -1,6 +1,7 @@
 #include "storage/memstore/memstore.h"
 
 #include "common/coding.h"
+#include "storage/key_order.h"
 #include "storage/prefetch.h"
 
 namespace basalt::storage {
@@ -18,7 +19,7 @@ void SetBytes(Node& node, std::string_view bytes) {
 }
 
 auto Below(std::string_view key) {
-  return [key](const auto& node) { return BytesOf(node) < key; };
+  return [key](const auto& node) { return Precedes(BytesOf(node), key); };
 }
 
 }  // namespace
@@ -53,7 +54,8 @@ void PrefetchColumn(const ColumnNode& column) {
 
 class MemstoreCursor final : public Cursor {
  public:
-  explicit MemstoreCursor(const RowList& rows) : rows_(rows) {}
+  MemstoreCursor(const RowList& rows, ReadCost& cost) : rows_(rows), cost_(cost) {}
+  ~MemstoreCursor() override { cost_.ChargeMerging(merged_columns_); }
 
   void SeekRow(std::string_view row) override { EnterRow(rows_.Find(row).after); }
   void SeekRowBefore(std::string_view row) override {
@@ -122,6 +124,7 @@ class MemstoreCursor final : public Cursor {
   }
 
   const RowList& rows_;
+  ReadCost& cost_;
   const RowNode* row_node_ = nullptr;
   const ColumnNode* column_ = nullptr;
   const VersionNode* version_ = nullptr;
@@ -138,7 +141,7 @@ void Memstore::Add(RowNode& row, const StoredCell& cell) {
 
   SkipList<ColumnNode>::Path column_path;
   ColumnNode* column = row.columns.Find(Below(cell.qualifier), column_path);
-  if (column == nullptr || BytesOf(*column) != cell.qualifier) {
+  if (column == nullptr || !SameKey(BytesOf(*column), cell.qualifier)) {
     column = row.columns.Insert(cell_arena_, column_path, cell.qualifier.size(),
                                 [&](ColumnNode& added) { SetBytes(added, cell.qualifier); });
   }
@@ -165,6 +168,8 @@ Memstore::~Memstore() {
   if (MemoryBudget* const budget = charged_budget_) budget->ChargeFlushed(-static_cast<int64_t>(bytes()));
 }
 
-std::unique_ptr<Cursor> Memstore::NewCursor() const { return std::make_unique<MemstoreCursor>(rows_); }
+std::unique_ptr<Cursor> Memstore::NewCursor() const {
+  return std::make_unique<MemstoreCursor>(rows_, read_cost_);
+}
 
 }  // namespace basalt::storage

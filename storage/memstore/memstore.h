@@ -10,6 +10,7 @@
 #include "storage/memstore/arena.h"
 #include "storage/memstore/deleted_spans.h"
 #include "storage/memstore/row_list.h"
+#include "storage/read_cost.h"
 
 namespace basalt::storage {
 
@@ -35,6 +36,7 @@ class Memstore {
   DeletedSpans& deleted_spans() { return deleted_spans_; }
   // The memstore must outlive the cursor. Its cells stay valid for as long as the memstore does.
   std::unique_ptr<Cursor> NewCursor() const;
+  const ReadCost& read_cost() const { return read_cost_; }
 
   // Its cells are in files now. For as long as readers keep it, it counts against `budget`. Call it once.
   void MarkFlushed(MemoryBudget& budget) const;
@@ -46,6 +48,7 @@ class Memstore {
   Arena cell_arena_;
   std::atomic<bool> has_family_markers_ = false;
   DeletedSpans deleted_spans_;
+  mutable ReadCost read_cost_;
   mutable std::atomic<MemoryBudget*> charged_budget_ = nullptr;
 };
 

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "common/coding.h"
+#include "storage/key_order.h"
 #include "storage/prefetch.h"
 
 namespace basalt::storage {
@@ -13,15 +14,6 @@ namespace {
 
 constexpr uint32_t kFanout = 28;
 constexpr auto kRelaxed = std::memory_order_relaxed;
-
-// Eight bytes of a key from `offset` on, as a number. Keys that agree up to there sort as their numbers do,
-// unless those are equal.
-uint64_t Abbreviate(std::string_view key, size_t offset) {
-  if (offset + sizeof(uint64_t) <= key.size()) return LoadBigEndian<uint64_t>(key.data() + offset);
-  std::array<char, sizeof(uint64_t)> padded{};
-  if (offset < key.size()) key.copy(padded.data(), padded.size(), offset);
-  return LoadBigEndian<uint64_t>(padded.data());
-}
 
 }  // namespace
 
@@ -47,7 +39,7 @@ struct RowList::Node {
       const uint64_t known = abbreviations[found + half].load(kRelaxed);
       bool is_below = known < wanted;
       if (known == wanted) [[unlikely]]
-        is_below = RowAt(found + half)->key() < key;
+        is_below = Precedes(RowAt(found + half)->key(), key);
       found += is_below ? half : 0;
       left -= half;
     }
@@ -88,7 +80,7 @@ struct RowList::Node {
 };
 
 RowList::Gap RowList::Find(std::optional<std::string_view> key) const {
-  const auto is_below = [&](const Row* row) { return !key || row->key() < *key; };
+  const auto is_below = [&](const Row* row) { return !key || Precedes(row->key(), *key); };
   const auto entry_in = [&](const Node* node) { return key ? node->LastBelow(*key) : node->size() - 1; };
   for (const Node* node; (node = root_.load(std::memory_order_acquire)) != nullptr;) {
     while (node->level > 0) node = node->ChildAt(entry_in(node));
@@ -109,7 +101,7 @@ RowList::Gap RowList::Find(std::optional<std::string_view> key) const {
 }
 
 RowList::Row& RowList::FindOrAdd(std::string_view key) {
-  if (last_found_ != nullptr && last_found_->key() == key) return *last_found_;
+  if (last_found_ != nullptr && SameKey(last_found_->key(), key)) return *last_found_;
 
   // Full nodes are split on the way down, so that each has room for what its child may hand up.
   Node* node = root_.load(kRelaxed);
@@ -136,7 +128,7 @@ RowList::Row& RowList::FindOrAdd(std::string_view key) {
   __builtin_prefetch(before);
   const Row* const after = index + 1 < node->size() ? node->RowAt(index + 1) : node->high;
   std::atomic<Row*>& link = before != nullptr ? before->link : first_;
-  if (after != nullptr && after->key() == key) return *(last_found_ = link.load(kRelaxed));
+  if (after != nullptr && SameKey(after->key(), key)) return *(last_found_ = link.load(kRelaxed));
 
   char* const memory = arena_.Allocate(sizeof(Row) + key.size());
   last_found_ = new (memory) Row{{}, link.load(kRelaxed), static_cast<uint32_t>(key.size())};

@@ -66,9 +66,9 @@ class LiveRegion::OpenScanner final : public Scanner {
     BASALT_TRY(region_->CheckOpen());
     Result<ScanProgress> progress = rows_.Next(limits, mode, sink);
     BASALT_TRY(progress.status());
-    region_->read_count_.fetch_add(progress->rows_scanned - progress->rows_filtered,
-                                   std::memory_order_relaxed);
-    region_->filtered_count_.fetch_add(progress->rows_filtered, std::memory_order_relaxed);
+    region_->read_count_.Add(progress->rows_scanned - progress->rows_filtered);
+    if (progress->rows_filtered > 0)
+      region_->filtered_count_.fetch_add(progress->rows_filtered, std::memory_order_relaxed);
     return progress;
   }
 
@@ -155,7 +155,7 @@ Status LiveRegion::Get(std::string_view row, const Selection& selection, IoMode 
                  ToPrintable(row), ToPrintable(info_.Name()));
   }
   BASALT_TRY(RowScanner(ViewOf(present), selection).Get(row, mode, sink));
-  read_count_.fetch_add(1, std::memory_order_relaxed);
+  read_count_.Add(1);
   return {};
 }
 
@@ -278,7 +278,7 @@ RegionStats LiveRegion::Stats() const {
   const std::shared_ptr<const Snapshot> present = snapshot();
   RegionStats stats{.stores = static_cast<uint32_t>(present->stores.size()),
                     .memstore_bytes = writer_.unflushed().bytes,
-                    .read_requests = read_count_,
+                    .read_requests = read_count_.value(),
                     .filtered_read_requests = filtered_count_,
                     .write_requests = writer_.write_count(),
                     .flushed_sequence = files_.flushed_sequence(),

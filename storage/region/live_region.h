@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "common/striped.h"
 #include "storage/engine_context.h"
 #include "storage/region.h"
 #include "storage/region/region_compactor.h"
@@ -73,7 +74,7 @@ class LiveRegion final : public Region, public std::enable_shared_from_this<Live
   RegionFiles files_;
   RegionCompactor compactor_;
   std::atomic<bool> closed_ = false;
-  std::atomic<uint64_t> read_count_ = 0;
+  StripedCounter read_count_;
   std::atomic<uint64_t> filtered_count_ = 0;
   // Taken before any other lock of the region. It orders flushes, schema changes and closing.
   Mutex flush_mutex_;

@@ -58,6 +58,8 @@ std::optional<CompactionPlan> RegionCompactor::Plan(const Snapshot& snapshot, co
   if (requested == CompactionKind::kMajor) return CompactionPlan{0, store.runs.size(), false};
   if (const auto plan = PlanForSpace(store, engine_.clock.NowMillis())) return plan;
   const uint32_t trigger_runs = std::max(engine_.options.compaction_trigger_runs, 2U);
+  // A site that asks for many runs wants few compactions.
+  if (const auto plan = PlanForReads(store); plan && trigger_runs <= kMaxRuns) return plan;
   return PlanBySize(store, requested ? std::min(kRunsForRequestedMinor, trigger_runs) : trigger_runs);
 }
 

@@ -37,7 +37,7 @@ std::string EndOfBlockReaching(const StoreFile& file, std::string_view row) {
   const size_t index = file.top_index().Find(row, {});
   if (index == file.top_index().size()) return std::string(row);
   ReadContext context;
-  const IndexBlock partition(file.ReadPartition(index, context));
+  const IndexBlock partition = file.ReadPartition(index, context);
   const size_t block = partition.Find(row, {});
   return std::string(block < partition.size() ? partition[block].row : file.top_index()[index].row);
 }

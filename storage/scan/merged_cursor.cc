@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "storage/key_order.h"
+
 namespace basalt::storage {
 
 void MergedCursor::Seek(Cursor& source, std::string_view row) const {
@@ -24,7 +26,7 @@ void MergedCursor::Start(std::string_view row) {
 
 void MergedCursor::SkipTo(std::string_view row) {
   size_t moved = 0;
-  for (; moved < by_row_.size() && (by_row_[moved]->row() < row) != reversed_; ++moved)
+  for (; moved < by_row_.size() && Precedes(by_row_[moved]->row(), row) != reversed_; ++moved)
     Seek(*by_row_[moved], row);
   if (moved > 0) Reorder(moved);
 }
@@ -47,7 +49,7 @@ void MergedCursor::Reorder(size_t count) {
     }
     size_t place = count;
     for (; place + 1 < by_row_.size(); ++place) {
-      const int order = by_row_[place + 1]->row().compare(moved->row());
+      const int order = CompareKeys(by_row_[place + 1]->row(), moved->row());
       if (reversed_ ? order <= 0 : order >= 0) break;
       by_row_[place] = by_row_[place + 1];
     }
@@ -55,7 +57,7 @@ void MergedCursor::Reorder(size_t count) {
   }
 
   in_row_ = std::min<size_t>(1, by_row_.size());
-  while (in_row_ < by_row_.size() && by_row_[in_row_]->row() == row()) ++in_row_;
+  while (in_row_ < by_row_.size() && SameKey(by_row_[in_row_]->row(), row())) ++in_row_;
   if (in_row_ == 1) {
     top_ = by_row_.front();
     FollowOnlySource();
@@ -89,8 +91,9 @@ void MergedCursor::ChooseColumn() {
   for (size_t index = 0; index < in_row_; ++index) {
     Cursor* const source = by_row_[index];
     if (!source->has_cell()) continue;
+    source->CountMergedColumn();
     const int order =
-        in_column_.empty() ? 0 : source->cell().qualifier.compare(in_column_.front()->cell().qualifier);
+        in_column_.empty() ? 0 : CompareKeys(source->cell().qualifier, in_column_.front()->cell().qualifier);
     if (order < 0) in_column_.resize(0);
     if (order <= 0) in_column_.push_back(source);
   }

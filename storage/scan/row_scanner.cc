@@ -6,6 +6,7 @@
 #include "basalt/bytes.h"
 #include "common/errors.h"
 #include "common/work_watch.h"
+#include "storage/key_order.h"
 #include "storage/scan/meta_key.h"
 
 namespace basalt::storage {
@@ -206,9 +207,9 @@ bool RowScanner::FindRow() {
     row = store.rows().row();
   }
   if (row_stores_.empty()) return false;
-  if (single_row_      ? row != range_.start
+  if (single_row_      ? !SameKey(row, range_.start)
       : read_.reversed ? row < range_.start
-                       : !range_.end.empty() && row >= range_.end)
+                       : !range_.end.empty() && !Precedes(row, range_.end))
     return false;
 
   read_.row = row;

@@ -73,7 +73,9 @@ class StoreScanner {
         !markers_.LeavesColumnsAlone())
       return 0;
     const TimeRange timestamps{std::max(query_.time_range.from, oldest_unexpired_), query_.time_range.to};
-    PlainCells plain{read_.row, store_.family, read_.read_point, timestamps, read_.fuel, reply_bytes, &cells};
+    PlainCells plain{
+        read_.row,   store_.family, read_.read_point, timestamps, may_have_family_markers_, read_.fuel,
+        reply_bytes, &cells};
     if (plain.Admits(cursor_.cell())) cursor_.OfferColumns(plain);
     if (read_.fuel != plain.fuel) hidden_in_succession_ = 0;
     read_.fuel = plain.fuel;

@@ -30,6 +30,8 @@ Block BlockCache::Find(uint64_t file_key, uint64_t offset) {
 
 Block BlockCache::Shard::Find(const Key& key, bool counts_miss) {
   const MutexLock lock(mutex);
+  // The slot's miss then overlaps that of the table's control bytes.
+  entries.prefetch(key);
   const auto found = entries.find(key);
   if (found == entries.end()) {
     counts.misses += static_cast<uint64_t>(counts_miss);
@@ -77,6 +79,18 @@ void BlockCache::Insert(uint64_t file_key, uint64_t offset, Block block) {
   shard.ring.push_back(key);
   shard.hand = std::min(shard.hand, shard.ring.size() - 1);
   std::swap(shard.ring.back(), shard.ring[shard.hand++]);
+}
+
+void BlockCache::InsertIfThereIsRoom(uint64_t file_key, uint64_t offset, std::string_view content) {
+  if (content.size() >= kLargeBlockBytes) return;
+  Shard& shard = ShardOf({file_key, offset});
+  {
+    const MutexLock lock(shard.mutex);
+    if (shard.bytes + ChargeOf({.bytes = content}) > CapacityOf(shard)) return;
+  }
+  auto memory = std::make_shared_for_overwrite<char[]>(content.size());
+  const std::string_view bytes(memory.get(), content.copy(memory.get(), content.size()));
+  Insert(file_key, offset, {std::move(memory), bytes});
 }
 
 bool BlockCache::TryPin(uint64_t bytes) {

@@ -29,6 +29,8 @@ class BlockCache {
   void PrefetchEntry(uint64_t file_key, uint64_t offset);
   void PrefetchBlock(uint64_t file_key, uint64_t offset);
   void Insert(uint64_t file_key, uint64_t offset, Block block);
+  // For a block that nobody has asked for yet. It is copied.
+  void InsertIfThereIsRoom(uint64_t file_key, uint64_t offset, std::string_view content);
 
   // Takes room for a block that its file holds itself, unless such blocks have an eighth of the cache.
   bool TryPin(uint64_t bytes);

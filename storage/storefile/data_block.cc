@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "storage/key_order.h"
+
 namespace basalt::storage {
 namespace {
 
-// Every so many entries spell their row out in full, which is where a binary search can land.
-constexpr size_t kRestartInterval = 8;
+// After so many entries or bytes, one spells its row out in full, which is where a binary search can land.
+constexpr size_t kRowsBetweenRestarts = 8;
+constexpr size_t kBytesBetweenRestarts = 512;
+constexpr size_t kPrefetchedRestarts = 20;
 
 }  // namespace
 
@@ -20,8 +24,10 @@ void DataBlockBuilder::BeginRow(std::string_view row, const StoredCell& first_ce
     EndRow();
   }
   size_t shared = 0;
-  if (row_count_++ % kRestartInterval == 0) {
+  if (restarts_.empty() || ++rows_since_restart_ == kRowsBetweenRestarts ||
+      bytes_.size() - restarts_.back() >= kBytesBetweenRestarts) {
     restarts_.push_back(bytes_.size());
+    rows_since_restart_ = 0;
   } else {
     shared = std::ranges::mismatch(row, row_).in1 - row.begin();
   }
@@ -76,7 +82,6 @@ std::string_view DataBlockBuilder::Finish() {
 void DataBlockBuilder::Reset() {
   bytes_.Truncate(0);
   restarts_.clear();
-  row_count_ = 0;
 }
 
 void DataBlockReader::Reset(std::string_view block) {
@@ -131,15 +136,23 @@ bool DataBlockReader::NextRow() {
 }
 
 size_t DataBlockReader::RestartsBefore(std::string_view row) const {
-  return restarts_.PartitionPoint([&](ByteReader entry) {
+  // The misses of a binary search would otherwise come one after another.
+  if (restarts_.size() <= kPrefetchedRestarts) {
+    for (size_t restart = 0; restart < restarts_.size(); ++restart)
+      __builtin_prefetch(restarts_.From(restart).data());
+  }
+  return restarts_.PartitionPoint(0, restarts_.size(), [&](ByteReader entry) {
     entry.Varint();
-    return entry.Sized() < row;
+    return Precedes(entry.Sized(), row);
   });
 }
 
 bool DataBlockReader::SeekRow(std::string_view row) {
-  bool found = EnterAt(std::max<size_t>(RestartsBefore(row), 1) - 1);
-  while (found && this->row() < row) found = NextRow();
+  const size_t restart = std::max<size_t>(RestartsBefore(row), 1) - 1;
+  // Each entry's place depends on the one before.
+  if (ok_) Prefetch(restarts_.From(restart).substr(0, kBytesBetweenRestarts));
+  bool found = EnterAt(restart);
+  while (found && Precedes(this->row(), row)) found = NextRow();
   return found;
 }
 
@@ -148,7 +161,7 @@ bool DataBlockReader::SeekRowBefore(std::string_view row) {
   if (restarts == 0) return false;
   // Prefix compression only runs forwards: count the entries before `row`, then walk to the last of them.
   size_t count = 0;
-  for (bool found = EnterAt(restarts - 1); found && this->row() < row; found = NextRow()) ++count;
+  for (bool found = EnterAt(restarts - 1); found && Precedes(this->row(), row); found = NextRow()) ++count;
   bool found = EnterAt(restarts - 1);
   while (found && --count > 0) found = NextRow();
   return found;

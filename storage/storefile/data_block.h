@@ -48,7 +48,7 @@ class DataBlockBuilder {
 
   ByteBuffer bytes_;
   std::vector<uint32_t> restarts_;
-  size_t row_count_ = 0;
+  size_t rows_since_restart_ = 0;
   std::string row_;
   size_t cells_start_ = 0;
   // Deltas are taken from the previous cell of the entry, and at its start from the block's first cell.

@@ -17,7 +17,7 @@ bool FileCursor::LoadPartition(size_t index) {
   if (index == partition_index_) return true;
   if (index >= file_->top_index().size()) return false;
   partition_index_ = block_index_ = kNowhere;
-  partition_ = IndexBlock(file_->ReadPartition(index, context_));
+  partition_ = file_->ReadPartition(index, context_);
   if (partition_.size() == 0) {
     if (!failed()) context_.Fail(file_->Malformed());
     return false;

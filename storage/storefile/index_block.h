@@ -9,6 +9,7 @@
 #include "common/byte_buffer.h"
 #include "storage/storefile/block.h"
 #include "storage/storefile/offset_table.h"
+#include "storage/storefile/row_guide.h"
 
 namespace basalt::storage {
 
@@ -55,7 +56,13 @@ class IndexBlockBuilder {
 class IndexBlock {
  public:
   IndexBlock() = default;
-  explicit IndexBlock(Block block) : block_(std::move(block)), table_(block_.bytes) {}
+  // A guide is one that MakeGuide gave for the same bytes, and must outlive the block.
+  explicit IndexBlock(Block block, const RowGuide* guide = nullptr)
+      : block_(std::move(block)), table_(block_.bytes), guide_(guide) {}
+
+  RowGuide MakeGuide() const {
+    return {size(), [&](size_t index) { return ByteReader(table_.From(index)).Sized(); }};
+  }
 
   size_t size() const { return table_.size(); }
 
@@ -72,15 +79,18 @@ class IndexBlock {
 
   // The first entry that reaches this column or a later one; size() if there is none.
   size_t Find(std::string_view row, std::string_view qualifier) const {
-    return table_.PartitionPoint([&](ByteReader entry) {
-      const int order = entry.Sized().compare(row);
-      return order < 0 || (order == 0 && entry.Sized() < qualifier);
+    table_.PrefetchOffsets();
+    const Stretch stretch = guide_ != nullptr ? guide_->Narrow(row) : Stretch{0, size()};
+    return table_.PartitionPoint(stretch.first, stretch.last, [&](ByteReader entry) {
+      const int order = CompareKeys(entry.Sized(), row);
+      return order < 0 || (order == 0 && Precedes(entry.Sized(), qualifier));
     });
   }
 
  private:
   Block block_;
   OffsetTable table_;
+  const RowGuide* guide_ = nullptr;
 };
 
 }  // namespace basalt::storage

@@ -8,6 +8,7 @@
 
 #include "common/byte_buffer.h"
 #include "common/coding.h"
+#include "storage/prefetch.h"
 
 namespace basalt::storage {
 
@@ -34,6 +35,11 @@ class OffsetTable {
   // The block without its table.
   std::string_view entries() const { return entries_; }
 
+  void PrefetchOffsets() const {
+    constexpr size_t kMostOffsets = 64;
+    Prefetch({entries_.data() + entries_.size(), std::min(size_, kMostOffsets) * sizeof(uint32_t)});
+  }
+
   // The entries from the one with this index on.
   std::string_view From(size_t index) const {
     const size_t offset =
@@ -41,15 +47,11 @@ class OffsetTable {
     return entries_.substr(std::min(offset, entries_.size()));
   }
 
-  // The first index at which `is_before` no longer holds.
+  // The first index from `low` up to `high` at which `is_before` no longer holds.
   template <typename IsBefore>
-  size_t PartitionPoint(IsBefore is_before) const {
-    size_t low = 0;
-    for (size_t high = size_; low < high;) {
+  size_t PartitionPoint(size_t low, size_t high, IsBefore is_before) const {
+    while (low < high) {
       const size_t middle = (low + high) / 2;
-      // Both entries that may be next, so that their misses overlap this one.
-      __builtin_prefetch(From((low + middle) / 2).data());
-      __builtin_prefetch(From((middle + high) / 2).data());
       if (is_before(ByteReader(From(middle)))) {
         low = middle + 1;
       } else {

@@ -4,6 +4,7 @@
 
 #include "basalt/bytes.h"
 #include "common/errors.h"
+#include "storage/key_order.h"
 #include "storage/storefile/file_cursor.h"
 
 namespace basalt::storage {
@@ -15,15 +16,17 @@ RowRange RowsOf(const StoreFile& file) {
 
 // The index of the first slice that ends after `row`.
 size_t SliceReaching(const std::vector<Slice>& slices, std::string_view row) {
-  return std::ranges::partition_point(slices, [&](const Slice& slice) { return slice.rows.end <= row; }) -
+  return std::ranges::partition_point(slices,
+                                      [&](const Slice& slice) { return !Precedes(row, slice.rows.end); }) -
          slices.begin();
 }
 
 // Derives from the file's cursor, rather than wrapping it, so that a step within a row is one virtual call.
 class RunCursor final : public FileCursor {
  public:
-  RunCursor(const std::vector<Slice>& slices, ReadContext& context, bool fill_cache)
-      : FileCursor(context, fill_cache), slices_(slices) {}
+  RunCursor(const Run& run, ReadContext& context, bool fill_cache)
+      : FileCursor(context, fill_cache), slices_(run.slices()), cost_(run.read_cost()) {}
+  ~RunCursor() override { cost_.ChargeMerging(merged_columns_); }
 
   void SeekRow(std::string_view row) override { SeekFromSlice(SliceReaching(slices_, row), row); }
 
@@ -46,7 +49,7 @@ class RunCursor final : public FileCursor {
   const RowRange& Enter(size_t index) {
     index_ = index;
     const Slice& slice = slices_[index];
-    is_cut_ = slice.rows.end <= slice.file->summary().last_row;
+    is_cut_ = !Precedes(slice.file->summary().last_row, slice.rows.end);
     Attach(*slice.file);
     return slice.rows;
   }
@@ -54,13 +57,14 @@ class RunCursor final : public FileCursor {
   void SeekFromSlice(size_t index, std::string_view row) {
     for (; index < slices_.size() && !failed(); ++index) {
       const RowRange& rows = Enter(index);
-      FileCursor::SeekRow(std::max<std::string_view>(row, rows.start));
+      FileCursor::SeekRow(Precedes(row, rows.start) ? std::string_view(rows.start) : row);
       if (has_row_ && (!is_cut_ || row_ < rows.end)) return;
     }
     Exhaust();
   }
 
   const std::vector<Slice>& slices_;
+  ReadCost& cost_;
   size_t index_ = 0;
   bool is_cut_ = false;  // Whether the file has rows past the slice.
 };
@@ -109,12 +113,12 @@ Run::Run(std::vector<Slice> slices) : slices_(std::move(slices)) {
 
 bool Run::MayContainRow(std::string_view row, uint64_t row_hash, ReadContext& context) const {
   const size_t index = SliceReaching(slices_, row);
-  return index < slices_.size() && row >= slices_[index].rows.start &&
+  return index < slices_.size() && !Precedes(row, slices_[index].rows.start) &&
          slices_[index].file->MayContainRow(row, row_hash, context);
 }
 
 std::unique_ptr<Cursor> Run::NewCursor(ReadContext& context, bool fill_cache) const {
-  return std::make_unique<RunCursor>(slices_, context, fill_cache);
+  return std::make_unique<RunCursor>(*this, context, fill_cache);
 }
 
 }  // namespace basalt::storage

@@ -9,6 +9,7 @@
 #include "basalt/region_info.h"
 #include "storage/cursor.h"
 #include "storage/layout.h"
+#include "storage/read_cost.h"
 #include "storage/storefile/store_file.h"
 
 namespace basalt::storage {
@@ -29,7 +30,7 @@ struct Slice {
   uint64_t ShareOf(uint64_t count) const;
 };
 
-// Slices in row order that do not overlap: one sorted sequence of cells. Immutable.
+// Slices in row order that do not overlap: one sorted sequence of cells, which never change.
 class Run {
  public:
   // Needs at least one slice.
@@ -42,10 +43,12 @@ class Run {
   bool MayContainRow(std::string_view row, uint64_t row_hash, ReadContext& context) const;
   // The run and the context must outlive the cursor.
   std::unique_ptr<Cursor> NewCursor(ReadContext& context, bool fill_cache) const;
+  ReadCost& read_cost() const { return read_cost_; }
 
  private:
   std::vector<Slice> slices_;
   StoreFileSummary summary_;
+  mutable ReadCost read_cost_;
 };
 
 // A store's runs, newest first.

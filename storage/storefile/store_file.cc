@@ -14,11 +14,13 @@ namespace {
 
 // With this many partitions, the top index is a fine enough sample.
 constexpr size_t kPartitionsForCoarseSamples = 32;
+// Of a full partition.
+constexpr uint64_t kBytesOfGuide = 512;
 
 }  // namespace
 
-StoreFile::StoreFile(std::string path, std::shared_ptr<BlockCache> cache)
-    : path_(std::move(path)), cache_(std::move(cache)), cache_key_(cache_->NewFileKey()) {}
+StoreFile::StoreFile(std::string path, std::shared_ptr<BlockCache> cache, uint64_t cache_key)
+    : path_(std::move(path)), cache_(std::move(cache)), cache_key_(cache_key) {}
 
 StoreFile::~StoreFile() {
   cache_->Unpin(held_bytes_);
@@ -26,8 +28,10 @@ StoreFile::~StoreFile() {
 }
 
 Result<std::shared_ptr<const StoreFile>> StoreFile::Open(FileSystem& file_system, const std::string& path,
-                                                         std::shared_ptr<BlockCache> cache) {
-  std::shared_ptr<StoreFile> file(new StoreFile(path, std::move(cache)));
+                                                         std::shared_ptr<BlockCache> cache,
+                                                         std::optional<uint64_t> cache_key) {
+  const uint64_t key = cache_key ? *cache_key : cache->NewFileKey();
+  std::shared_ptr<StoreFile> file(new StoreFile(path, std::move(cache), key));
   BASALT_TRY(file->Named(file->Load(file_system)));
   return file;
 }
@@ -42,8 +46,10 @@ Status StoreFile::Load(FileSystem& file_system) {
   BASALT_ASSIGN(summary_, DecodeSummary(summary.bytes));
   summary_.file_bytes = file_->size();
   BASALT_ASSIGN(Block top_index, ReadBlock(*file_, footer.top_index, IoMode::kMayWait));
-  top_index_ = IndexBlock(std::move(top_index));
-  held_ = std::vector<HeldPartition>(top_index_.size());
+  top_guide_ = IndexBlock(top_index).MakeGuide();
+  top_index_ = IndexBlock(std::move(top_index), &top_guide_);
+  bloom_filters_ = std::vector<Held<BloomFilter>>(top_index_.size());
+  partitions_ = std::vector<Held<Partition>>(top_index_.size());
   return top_index_.size() > 0 ? Status() : Status(ErrorCode::kCorruption, "its index is empty");
 }
 
@@ -59,7 +65,11 @@ Status StoreFile::Named(const Status& error) const {
 Status StoreFile::Malformed() const { return Named({ErrorCode::kCorruption, "a block is malformed"}); }
 
 Block StoreFile::Read(BlockHandle handle, bool fill_cache, ReadContext& context) const {
-  if (Block cached = cache_->Find(cache_key_, handle.offset)) return cached;
+  if (Block cached = cache_->Find(cache_key_, handle.offset)) {
+    context.cache_balance += static_cast<int64_t>(handle.size);
+    return cached;
+  }
+  context.cache_balance -= static_cast<int64_t>(handle.size);
   if (Status stop = WorkWatch::Spend(handle.size); !stop.ok()) {
     context.Fail(std::move(stop));
     return {};
@@ -77,36 +87,46 @@ Block StoreFile::Read(BlockHandle handle, bool fill_cache, ReadContext& context)
   return *std::move(block);
 }
 
-Block StoreFile::ReadAndHold(BlockHandle handle, HeldBlock& held, ReadContext& context) const {
-  HeldBlock::State state = held.state.load(std::memory_order_acquire);
-  if (state == HeldBlock::State::kSet)
-    return {{std::shared_ptr<void>(), held.block.memory.get()}, held.block.bytes};
-
-  const bool has_room = cache_->TryPin(handle.size);
+template <typename Content>
+Block StoreFile::ReadAndHold(BlockHandle handle, uint64_t charge, Held<Content>& held,
+                             ReadContext& context) const {
+  using State = Held<Content>::State;
+  const bool has_room = cache_->TryPin(charge);
   Block block = Read(handle, !has_room, context);
   if (!has_room) return block;
-  state = HeldBlock::State::kEmpty;
-  if (block && held.state.compare_exchange_strong(state, HeldBlock::State::kBeingSet)) {
-    held.block = block;
-    held_bytes_ += handle.size;
-    held.state.store(HeldBlock::State::kSet, std::memory_order_release);
+  State state = State::kEmpty;
+  if (block && held.state.compare_exchange_strong(state, State::kBeingSet)) {
+    held.content.Set(block);
+    held_bytes_ += charge;
+    held.state.store(State::kSet, std::memory_order_release);
   } else {
-    cache_->Unpin(handle.size);
+    cache_->Unpin(charge);
   }
   return block;
 }
 
-Block StoreFile::ReadPartition(size_t index, ReadContext& context) const {
-  return ReadAndHold(top_index_[index].handle, held_[index].index, context);
+void StoreFile::Partition::Set(const Block& read) {
+  block = read;
+  guide = IndexBlock(read).MakeGuide();
+  index = IndexBlock({{std::shared_ptr<void>(), read.memory.get()}, read.bytes}, &guide);
+}
+
+IndexBlock StoreFile::ReadPartition(size_t index, ReadContext& context) const {
+  if (const Partition* held = partitions_[index].get()) return held->index;
+  const BlockHandle handle = top_index_[index].handle;
+  return IndexBlock(ReadAndHold(handle, handle.size + kBytesOfGuide, partitions_[index], context));
 }
 
 bool StoreFile::MayContainRow(std::string_view row, uint64_t row_hash, ReadContext& context) const {
   const size_t index = top_index_.Find(row, {});
   if (index == top_index_.size()) return false;
+  Prefetch({reinterpret_cast<const char*>(&partitions_[index]), sizeof(Partition)});
+  if (const BloomFilter* held = bloom_filters_[index].get())
+    return BloomFilterMayContain(held->block.bytes, row_hash);
   const IndexEntry partition = top_index_[index];
   if (partition.bloom_size == 0) return true;
   const Block filter = ReadAndHold({partition.handle.offset - partition.bloom_size, partition.bloom_size},
-                                   held_[index].bloom_filter, context);
+                                   partition.bloom_size, bloom_filters_[index], context);
   return filter && BloomFilterMayContain(filter.bytes, row_hash);
 }
 
@@ -123,7 +143,7 @@ Result<std::vector<RowSample>> StoreFile::SampleRows() const {
       sample(top_index_[index]);
       continue;
     }
-    const IndexBlock partition(ReadPartition(index, context));
+    const IndexBlock partition = ReadPartition(index, context);
     BASALT_TRY(context.status);
     for (size_t block = 0; block < partition.size(); ++block) sample(partition[block]);
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,17 +26,19 @@ struct RowSample {
 // Thread-safe.
 class StoreFile {
  public:
+  // `cache_key` is the one under which the file's writer has put blocks into the cache, if it has.
   static Result<std::shared_ptr<const StoreFile>> Open(FileSystem& file_system, const std::string& path,
-                                                       std::shared_ptr<BlockCache> cache);
+                                                       std::shared_ptr<BlockCache> cache,
+                                                       std::optional<uint64_t> cache_key = std::nullopt);
   ~StoreFile();
 
   const StoreFileSummary& summary() const { return summary_; }
   const IndexBlock& top_index() const { return top_index_; }
 
-  // On a failure, which goes to the context, these three answer false and an empty block.
+  // On a failure, which goes to the context, these three answer false or with nothing.
   bool MayContainRow(std::string_view row, uint64_t row_hash, ReadContext& context) const;
   // Valid for as long as the file is open.
-  Block ReadPartition(size_t index, ReadContext& context) const;
+  IndexBlock ReadPartition(size_t index, ReadContext& context) const;
   Block Read(BlockHandle handle, bool fill_cache, ReadContext& context) const;
   // From a reader that is going through the blocks in order, and will need this one next.
   void Expect(BlockHandle next) const {
@@ -53,18 +56,31 @@ class StoreFile {
 
  private:
   // Set once, and then read with no lock and no count of references.
-  struct HeldBlock {
+  template <typename Content>
+  struct Held {
     enum class State : uint8_t { kEmpty, kBeingSet, kSet };
+    const Content* get() const {
+      return state.load(std::memory_order_acquire) == State::kSet ? &content : nullptr;
+    }
+
     std::atomic<State> state = State::kEmpty;
+    Content content;
+  };
+  struct BloomFilter {
+    void Set(const Block& read) { block = read; }
     Block block;
   };
-  struct HeldPartition {
-    HeldBlock bloom_filter;
-    HeldBlock index;
+  struct Partition {
+    void Set(const Block& read);
+    IndexBlock index;  // It does not own its bytes, so that a copy counts no reference.
+    RowGuide guide;
+    Block block;
   };
 
-  Block ReadAndHold(BlockHandle handle, HeldBlock& held, ReadContext& context) const;
-  StoreFile(std::string path, std::shared_ptr<BlockCache> cache);
+  // `charge` is the memory that holding it takes.
+  template <typename Content>
+  Block ReadAndHold(BlockHandle handle, uint64_t charge, Held<Content>& held, ReadContext& context) const;
+  StoreFile(std::string path, std::shared_ptr<BlockCache> cache, uint64_t cache_key);
   Status Load(FileSystem& file_system);
   Status Named(const Status& error) const;
 
@@ -73,8 +89,10 @@ class StoreFile {
   const uint64_t cache_key_;
   std::unique_ptr<ReadableFile> file_;
   StoreFileSummary summary_;
+  RowGuide top_guide_;
   IndexBlock top_index_;
-  mutable std::vector<HeldPartition> held_;
+  mutable std::vector<Held<BloomFilter>> bloom_filters_;
+  mutable std::vector<Held<Partition>> partitions_;
   mutable std::atomic<uint64_t> held_bytes_ = 0;
   mutable std::atomic<bool> damage_is_reported_ = false;
 };

@@ -70,6 +70,7 @@ void StoreFileWriter::FinishBlock(bool row_continues) {
   summary_.uncompressed_bytes += content.size();
   const BlockHandle handle = Emit(content, NextCompression());
   if (handle.size < content.size()) next_skip_ = blocks_to_skip_ = 0;
+  if (options_.on_block) options_.on_block(handle.offset, content);
   block_.Reset();
   partition_.Add(
       {.row = summary_.last_row, .qualifier = qualifier_, .handle = handle, .row_continues = row_continues});

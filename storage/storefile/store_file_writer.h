@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,13 +23,15 @@ struct StoreFileOptions {
   uint32_t block_bytes = 8 << 10;
   bool bloom_filter = true;
   Timestamp written_at = 0;
+  // Is shown each data block's offset and uncompressed content.
+  std::function<void(uint64_t, std::string_view)> on_block;
 };
 
 // Writes one store file. Cells must come in the order of a Cursor, which is checked.
 class StoreFileWriter {
  public:
   StoreFileWriter(std::unique_ptr<WritableFile> file, StoreFileOptions options)
-      : file_(std::move(file)), options_(options) {}
+      : file_(std::move(file)), options_(std::move(options)) {}
 
   // At least one cell must follow.
   void BeginRow(std::string_view row);

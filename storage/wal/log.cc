@@ -1,15 +1,18 @@
-// Group commit. Callers encode records into queued groups; the log's thread takes the whole queue, writes it,
-// syncs it if anyone asked, and shows the progress. What arrives meanwhile forms the next group. A busy log
-// thus spends a write, a sync and a path lookup on each group, and at most one wake-up of its thread.
+// Group commit. Callers add records to the open group, and take a lock only to begin the next one; the log's
+// thread takes the whole queue, writes it, syncs it if anyone asked, and shows the progress. What arrives
+// meanwhile forms the next group. A busy log thus spends a write, a sync and a path lookup on each group, and
+// at most one wake-up of its thread.
 //
 // On HDFS the thread does not wait for a commit: it sends the next ones while that is under way, and the
 // file's own thread shows the progress.
 
 #include "storage/wal/log.h"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <deque>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -19,6 +22,7 @@
 #include "common/errors.h"
 #include "common/mutex.h"
 #include "common/thread_pool.h"
+#include "storage/wal/open_group.h"
 #include "storage/wal/segment_format.h"
 #include "storage/wal/segment_writer.h"
 
@@ -27,16 +31,36 @@ namespace {
 
 // Only a group of one record is larger. A reader holds one group at a time.
 constexpr size_t kGroupBytes = 1 << 20;
+// Of the buffer in which a thread encodes its records.
+constexpr size_t kMostBytesKeptByThread = 64 << 10;
 constexpr size_t kMaxFreeBuffers = 4;
 constexpr size_t kMaxCommitsUnderWay = 4;
 // After this long without a request the thread writes what is queued, or else counts the log as idle.
 constexpr std::chrono::milliseconds kLinger{50};
+
+ByteBuffer WithRoomForHeader(ByteBuffer buffer, size_t capacity) {
+  buffer.Truncate(0);
+  buffer.CommitUpTo(buffer.Reserve(std::max(capacity, kGroupHeaderBytes)) + kGroupHeaderBytes);
+  return buffer;
+}
+
+// Returns its size, with the length before it.
+size_t AppendRecord(size_t max_bytes, absl::FunctionRef<char*(char*)> encode, ByteBuffer& out) {
+  char* const length = out.Reserve(kRecordLengthBytes + max_bytes);
+  char* const record = length + kRecordLengthBytes;
+  const size_t size = encode(record) - record;
+  BASALT_CHECK(size <= max_bytes && size <= kMaxLogRecordBytes);
+  PutBigEndian(length, static_cast<uint32_t>(size));
+  out.CommitUpTo(record + size);
+  return kRecordLengthBytes + size;
+}
 
 class GroupCommitLog final : public Log {
  public:
   GroupCommitLog(FileSystem& file_system, std::string folder, LogOptions options)
       : folder_(std::move(folder)),
         options_(std::move(options)),
+        group_bytes_(std::min<size_t>(kGroupBytes, options_.segment_bytes)),
         segments_(file_system, folder_, options_, [this](const Status& status) {
           Tell([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { background_failure_ = status; });
         }) {}
@@ -53,26 +77,31 @@ class GroupCommitLog final : public Log {
   }
 
   LogPosition Append(size_t max_bytes, absl::FunctionRef<char*(char*)> encode) override {
-    LogPosition position = 0;
-    Tell([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-      Group& group = GroupWithRoomFor(kRecordLengthBytes + max_bytes);
-      char* length = group.bytes.Reserve(kRecordLengthBytes + max_bytes);
-      char* record = length + kRecordLengthBytes;
-      const size_t size = encode(record) - record;
-      BASALT_CHECK(size <= max_bytes && size <= kMaxLogRecordBytes);
-      PutBigEndian(length, static_cast<uint32_t>(size));
-      group.bytes.CommitUpTo(record + size);
-      group.end = position = end_.load(std::memory_order_relaxed) + kRecordLengthBytes + size;
-      end_.store(position, std::memory_order_release);
-      if (failed_) queue_.clear();
-    });
+    const size_t most_bytes = kRecordLengthBytes + max_bytes;
+    if (most_bytes > kGroupBytes) {
+      ByteBuffer group = WithRoomForHeader({}, kGroupHeaderBytes + most_bytes);
+      const size_t bytes = AppendRecord(max_bytes, encode, group);
+      LogPosition position = 0;
+      Tell([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+        QueueOpenGroup();
+        position = open_.Open(std::move(group), bytes, 0);
+      });
+      return position;
+    }
+
+    thread_local ByteBuffer record;
+    record.Truncate(0);
+    AppendRecord(max_bytes, encode, record);
+    const std::optional<LogPosition> added = open_.TryAdd(record.view());
+    const LogPosition position = added ? *added : BeginGroup(record.view());
+    if (record.capacity() > kMostBytesKeptByThread) record = {};
     return position;
   }
 
   void Request(const LogBarrier& barrier) override {
     if (Reached(barrier)) return;
     Tell([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-      BASALT_CHECK(barrier.written <= end_ && barrier.synced <= end_);
+      BASALT_CHECK(barrier.written <= end() && barrier.synced <= end());
       // A write that the sync covers is not worth a report of its own.
       wanted_.Include({barrier.written > barrier.synced ? barrier.written : 0, barrier.synced});
     });
@@ -95,11 +124,11 @@ class GroupCommitLog final : public Log {
 
   Status failure() const override { return failed_ ? failure_ : Status(); }
 
-  LogPosition end() const override { return end_; }
+  LogPosition end() const override { return open_.end(); }
 
   uint64_t queued_bytes() const override {
     const LogPosition written = written_;  // First, so that it cannot pass the end.
-    return failed_ ? 0 : end_ - written;
+    return failed_ ? 0 : end() - written;
   }
 
   void Release(LogPosition position) override {
@@ -136,7 +165,7 @@ class GroupCommitLog final : public Log {
       const MutexLock lock(mutex_);
       change();
       if (state_ == ThreadState::kWorking) return;
-      if (!HasUrgentWork() && (state_ == ThreadState::kLingering || queue_.empty())) return;
+      if (!HasUrgentWork() && (state_ == ThreadState::kLingering || HasNothingQueued())) return;
       state_ = ThreadState::kWorking;
     }
     work_.NotifyOne();
@@ -144,28 +173,43 @@ class GroupCommitLog final : public Log {
 
   bool HasUrgentWork() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const bool is_asked = wanted_.written > taken_.written || wanted_.synced > taken_.synced;
-    return (is_asked && MayOverlap()) || end_ - taken_.written >= kGroupBytes || release_pending_ ||
-           closing_ || !background_failure_.ok();
+    return (is_asked && MayOverlap()) || end() - taken_.written + kGroupHeaderBytes > kGroupBytes ||
+           release_pending_ || closing_ || !background_failure_.ok();
   }
 
   // A DataNode syncs one commit after another, so a queue of small ones would only add to everyone's wait. A
   // commit follows one that is under way only when it has as much to carry, which spreads the writers evenly.
   bool MayOverlap() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return bytes_under_way_.empty() || (bytes_under_way_.size() < kMaxCommitsUnderWay &&
-                                        end_ - taken_.written >= bytes_under_way_.back());
+                                        end() - taken_.written >= bytes_under_way_.back());
   }
 
-  Group& GroupWithRoomFor(size_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    const size_t limit = std::min(kGroupBytes, options_.segment_bytes);
-    if (!queue_.empty() && queue_.back().bytes.size() + bytes <= limit) return queue_.back();
-    Group& group = queue_.emplace_back();
-    if (!free_buffers_.empty()) {
-      group.bytes = std::move(free_buffers_.back());
-      free_buffers_.pop_back();
-    }
-    group.bytes.Truncate(0);
-    group.bytes.CommitUpTo(group.bytes.Reserve(kGroupHeaderBytes + bytes) + kGroupHeaderBytes);
-    return group;
+  bool HasNothingQueued() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return queue_.empty() && !open_.is_open();
+  }
+
+  // Unless another thread has just done so.
+  LogPosition BeginGroup(std::string_view record) {
+    LogPosition position = 0;
+    Tell([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      position = open_.TryAdd(record).value_or(0);
+      if (position != 0) return;
+      QueueOpenGroup();
+      ByteBuffer group;
+      if (!free_buffers_.empty()) {
+        group = std::move(free_buffers_.back());
+        free_buffers_.pop_back();
+      }
+      group = WithRoomForHeader(std::move(group), group_bytes_);
+      group.Append(record);
+      position = open_.Open(std::move(group), record.size(), group_bytes_);
+    });
+    return position;
+  }
+
+  void QueueOpenGroup() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (open_.is_open()) queue_.push_back({open_.Close(), open_.end()});
+    if (failed_) queue_.clear();
   }
 
   void Run() {
@@ -184,7 +228,7 @@ class GroupCommitLog final : public Log {
     const MutexLock lock(mutex_);
     bool lingered = false;
     while (!lingered && !HasUrgentWork()) {
-      if (was_idle && queue_.empty()) {
+      if (was_idle && HasNothingQueued()) {
         free_buffers_.clear();
         state_ = ThreadState::kAsleep;
         work_.Wait(mutex_);
@@ -195,14 +239,15 @@ class GroupCommitLog final : public Log {
     }
     state_ = ThreadState::kWorking;
     BASALT_TRY(background_failure_);
+    QueueOpenGroup();
     const bool idle = queue_.empty() && bytes_under_way_.empty() && !HasUrgentWork();
     release_pending_ = false;
     batch_.swap(queue_);
     const Round round{.show_write = wanted_.written > taken_.written,
-                      .sync = wanted_.synced > taken_.synced || (closing_ && end_ > taken_.synced),
+                      .sync = wanted_.synced > taken_.synced || (closing_ && end() > taken_.synced),
                       .idle = idle,
                       .last = closing_,
-                      .end = end_,
+                      .end = end(),
                       .released = released_};
     if (segments_.is_pipelined() && (!batch_.empty() || round.sync))
       bytes_under_way_.push_back(round.end - taken_.written);
@@ -220,7 +265,7 @@ class GroupCommitLog final : public Log {
   Status Commit(const Round& round) {
     for (Group& group : batch_) {
       BASALT_TRY(segments_.Write({group.bytes.data(), group.bytes.size()}, group.end));
-      if (group.bytes.capacity() > 2 * kGroupBytes) group.bytes = {};
+      if (group.bytes.capacity() > group_bytes_) group.bytes = {};
     }
     if (segments_.is_pipelined()) return SendCommit(round);
     // Those who need only the write hear of it before the sync, and one check then serves both.
@@ -271,7 +316,8 @@ class GroupCommitLog final : public Log {
 
   void KeepBuffers() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     for (Group& group : batch_) {
-      if (free_buffers_.size() < kMaxFreeBuffers) free_buffers_.push_back(std::move(group.bytes));
+      if (free_buffers_.size() < kMaxFreeBuffers && group.bytes.capacity() == group_bytes_)
+        free_buffers_.push_back(std::move(group.bytes));
     }
   }
 
@@ -296,9 +342,11 @@ class GroupCommitLog final : public Log {
 
   const std::string folder_;
   const LogOptions options_;
+  const size_t group_bytes_;
+  // Opened and closed under the lock.
+  OpenGroup open_;
 
   // Changed under the lock, and read without it.
-  std::atomic<LogPosition> end_ = 0;
   std::atomic<LogPosition> written_ = 0;
   std::atomic<LogPosition> synced_ = 0;
   std::atomic<bool> failed_ = false;

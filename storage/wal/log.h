@@ -49,8 +49,8 @@ class Log {
   // Writes and syncs what is queued.
   virtual ~Log() = default;
 
-  // Queues a record and never waits for the disk. `encode` writes at most `max_bytes`, straight into the
-  // group's buffer, and returns their end. A record that nobody requests is written within a second.
+  // Queues a record and never waits for the disk. `encode` writes at most `max_bytes`, and returns their end.
+  // A record that nobody requests is written within a second.
   virtual LogPosition Append(size_t max_bytes, absl::FunctionRef<char*(char*)> encode) = 0;
   // Starts the work that the barrier needs. Calling it once after many appends makes them one group.
   virtual void Request(const LogBarrier& barrier) = 0;

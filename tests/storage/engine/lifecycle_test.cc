@@ -131,6 +131,59 @@ TEST_F(LifecycleTest, FilesThatOverlapNothingMoveWithoutARewrite) {
   EXPECT_THAT(FilesIn(RegionFolder(), ".store"), SizeIs(4));
 }
 
+TEST_F(LifecycleTest, RunsAreMergedOnceReadsHavePaidForIt) {
+  ASSERT_OK(Start());
+  const auto scan_often = [&](int times) {
+    for (int scan = 0; scan < times; ++scan) ASSERT_THAT(Must(Scan()), SizeIs(1));
+    ASSERT_OK(engine->Maintain());
+  };
+  PutAndFlush("a");
+  PutAndFlush("a");
+  scan_often(40'000);
+  EXPECT_EQ(region->Stats().store_files, 2U);
+
+  ASSERT_OK(Start());
+  PutAndFlush("a");
+  scan_often(1000);
+  EXPECT_EQ(region->Stats().store_files, 3U);
+  scan_often(20'000);
+  EXPECT_EQ(region->Stats().store_files, 1U);
+}
+
+TEST_F(LifecycleTest, AMemstoreThatScansKeepMergingIsFlushedIntoTheCache) {
+  options.flush_bytes = 100'000;
+  ASSERT_OK(Start());
+  for (int row = 0; row < 200; ++row) ASSERT_OK(Put(std::to_string(row), "a", "old"));
+  ASSERT_OK(region->Flush());
+  for (int row = 0; row < 200; ++row) ASSERT_OK(Put(std::to_string(row), "b", "new"));
+  for (int get = 0; get < 5000; ++get) ASSERT_OK(Get("7"));
+  ASSERT_OK(engine->Maintain());
+  EXPECT_EQ(region->Stats().store_files, 1U);
+
+  for (int scan = 0; scan < 50; ++scan) ASSERT_OK(Scan());
+  ASSERT_OK(engine->Maintain());
+  EXPECT_EQ(region->Stats().memstore_bytes, 0U);
+  const uint64_t misses = engine->Stats().cache_misses;
+  EXPECT_THAT(Must(Scan()), SizeIs(400));
+  EXPECT_EQ(engine->Stats().cache_misses, misses + 1) << "only the new file's index is read";
+}
+
+TEST_F(LifecycleTest, ACompactionKeepsInTheCacheWhatWasThereAndNoMore) {
+  options.block_bytes = 1024;
+  ASSERT_OK(Start());
+  const auto misses_of_scan = [&](const ScanQuery& query) {
+    const uint64_t before = engine->Stats().cache_misses;
+    EXPECT_THAT(Must(Scan(query)), SizeIs(1000));
+    return engine->Stats().cache_misses - before;
+  };
+  for (int row = 1000; row < 3000; ++row) ASSERT_OK(Put(std::to_string(row), "q", std::string(100, 'v')));
+  ASSERT_OK(region->Flush());
+  EXPECT_GT(misses_of_scan({.stop_row = "2000"}), 90U);
+  ASSERT_OK(region->Compact(CompactionKind::kMajor, {}));
+  EXPECT_LT(misses_of_scan({.stop_row = "2000"}), 10U);
+  EXPECT_GT(misses_of_scan({.start_row = "2000"}), 90U);
+}
+
 TEST_F(LifecycleTest, ExpiredAndDeletedCellsGiveTheirSpaceBackUnprompted) {
   schema = SchemaWith({{"TTL", "60"}});
   ASSERT_OK(Start());

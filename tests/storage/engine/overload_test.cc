@@ -50,6 +50,23 @@ TEST_F(FullDiskTest, ALogWithNoSpaceWaitsForSome) {
   EXPECT_THAT(Must(Scan()), SizeIs(3));
 }
 
+TEST_F(FullDiskTest, ALogWithNoSpaceGivesUpWhenTheProcessIsToStop) {
+  const auto is_stopping = std::make_shared<std::atomic<bool>>();
+  options.is_stopping = [is_stopping] { return is_stopping->load(); };
+  ASSERT_OK(Start());
+  ASSERT_OK(Put("before", "q", "v", 1));
+  file_system->SetCapacity(1000);
+  std::future<Status> waiting =
+      std::async(std::launch::async, [&] { return Put("waits", "q", std::string(5000, 'v')); });
+  AwaitRefusal();
+  *is_stopping = true;
+  EXPECT_TRUE(Fails(waiting.get(), ErrorCode::kNoSpace));
+
+  file_system->SetCapacity(1 << 20);
+  ASSERT_OK(PowerCut());
+  EXPECT_THAT(Must(Scan()), testing::ElementsAre("before/f:q@1=v"));
+}
+
 TEST_F(FullDiskTest, WritersThatOutrunTheChecksLeaveRoomToFlush) {
   options.reserved_disk_bytes = 1 << 20;
   file_system->SetCapacity(8 << 20);

@@ -183,6 +183,36 @@ TEST_F(LogTest, FencedLogAcknowledgesNothing) {
   }
 }
 
+TEST_F(LogTest, WritersThatDoNotWaitShareGroupsAndLoseNoRecord) {
+  Start({.segment_bytes = 4 << 20});
+  std::array<std::map<LogPosition, std::string>, 4> written;
+  {
+    std::vector<std::jthread> writers;
+    for (size_t writer = 0; writer < written.size(); ++writer) {
+      writers.emplace_back([&, writer] {
+        for (size_t count = 1; count <= 5000; ++count) {
+          const size_t size = count % 2000 == 0 ? 1'100'000 : (count % 700 == 0 ? 300'000 : count % 300);
+          const std::string record =
+              std::to_string(count) + std::string(size, static_cast<char>('a' + writer));
+          const LogPosition position = Append(*log, record);
+          written[writer][position] = record;
+          if (count % 50 == 0) log->Request({.written = position});
+        }
+      });
+    }
+  }
+  log.reset();
+  for (auto& records : std::span(written).subspan(1)) written[0].merge(records);
+  Records expected;
+  LogPosition end = 0;
+  for (const auto& [position, record] : written[0]) {
+    ASSERT_EQ(position, end += kRecordLengthBytes + record.size());
+    expected.push_back(record);
+  }
+  EXPECT_EQ(expected.size(), 20'000U);
+  EXPECT_TRUE(Must(ReadAll(files)) == expected);
+}
+
 TEST(LogOnDiskTest, ConcurrentWritersKeepTheOrderOfTheirPositions) {
   const TemporaryFolder folder;
   auto log = Must(Log::Create(PosixFileSystem(), folder.path(), {.segment_bytes = 16 << 10}));
