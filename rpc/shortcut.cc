@@ -69,6 +69,9 @@ class ShortcutEnd final : public Stream,
     const std::shared_ptr<ShortcutEnd> other = other_.lock();
     if (other && !output_.empty()) other->Receive(output_);
     if (!is_last) return;
+    // It gets no later turn.
+    while (other && other->Deliver()) {
+    }
     End("the connection was closed");
     if (other) other->End("the connection was closed");
   }
@@ -89,7 +92,8 @@ class ShortcutEnd final : public Stream,
     Deliver();
   }
 
-  void Deliver() {
+  // Whether its turn has ended before the messages did.
+  bool Deliver() {
     std::optional<Instant> end_of_turn;  // Only set if a second message follows.
     while (handler_ && !held_ && !closing_ && consumed_ < input_->size()) {
       const size_t used = handler_->OnBytes(input_->view().substr(consumed_));
@@ -97,11 +101,14 @@ class ShortcutEnd final : public Stream,
       if (used == 0 || consumed_ == input_->size()) break;
       const Instant now = SystemClock().Steady();
       if (!end_of_turn) end_of_turn = now + kTurn;
-      if (now > *end_of_turn) return PumpSoon();
+      if (now <= *end_of_turn) continue;
+      PumpSoon();
+      return true;
     }
-    if (consumed_ < input_->size() || input_->capacity() <= kLargestKeptBytes) return;
+    if (consumed_ < input_->size() || input_->capacity() <= kLargestKeptBytes) return false;
     input_ = std::make_shared<ByteBuffer>();
     consumed_ = 0;
+    return false;
   }
 
   void End(std::string_view reason) {

@@ -14,6 +14,7 @@ class ReadCost {
   static constexpr uint64_t kOfMergedColumn = 24;
 
   uint64_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+  void Reset() { bytes_.store(0, std::memory_order_relaxed); }
 
   // One read in so many is charged for all, so that threads rarely write here. A prime cannot fall in step
   // with the families of a table.

@@ -20,8 +20,8 @@ namespace {
 constexpr uint32_t kCastagnoliPolynomial = 0x82F63B78;
 constexpr uint64_t kEcmaPolynomial = 0xC96C5795D7870F42;
 
-constexpr size_t kMostBytesToFindAByteIn = 32 << 10;
-constexpr size_t kMostBytesToFindABitIn = 1 << 20;
+constexpr size_t kMostBytesToFindAByteIn = 256;
+constexpr size_t kMostBytesToFindABitIn = 32 << 10;
 
 template <typename Word>
 std::vector<WrongByte> Explanations(Word difference, Word polynomial, size_t size) {

@@ -26,8 +26,8 @@ uint64_t Crc64(std::string_view bytes);
 // times.
 std::optional<WrongByte> FindWrongByte(std::string_view bytes, uint64_t crc64);
 // For bytes that end in the big-endian Crc32c of the others, begun with `seed`. With only 32 bits to go by,
-// it gives no answer that wider damage would lead to more often than once in 500 times. So in more than 32
-// KiB it finds only a single flipped bit, and in more than 1 MiB nothing.
+// it gives no answer that wider damage would lead to more often than once in 16,000 times. So in more than
+// 256 bytes it finds only a single flipped bit, and in more than 32 KiB nothing.
 std::optional<WrongByte> FindWrongByteBeforeCrc32c(std::string_view bytes, uint32_t seed);
 
 }  // namespace basalt::storage

@@ -36,13 +36,14 @@ Status NoReplica(const FileHandle& file, const pb::LocatedBlock& located, ErrorC
                located.offset(), last.ok() ? "the NameNode knows of none" : last.message());
 }
 
-Result<pb::LocationsReply::Locations> Locate(Client& client, const FileHandle& file) {
+Result<pb::LocationsReply::Locations> Locate(Client& client, const FileHandle& file,
+                                             decltype(&NameNode::Call) ask) {
   pb::LocationsRequest request;
   request.set_path(file.PathById());
   request.set_offset(0);
   request.set_length(std::numeric_limits<int64_t>::max());
   pb::LocationsReply reply;
-  BASALT_TRY(client.name_node.Call("getBlockLocations", request, reply, {"read", file.name}));
+  BASALT_TRY((client.name_node.*ask)("getBlockLocations", request, reply, {"read", file.name}));
   if (!reply.has_locations()) return FileError(ENOENT, "read", file.name);
   return std::move(*reply.mutable_locations());
 }
@@ -111,7 +112,9 @@ class FileReader final : public ReadableFile {
       if (std::exchange(has_relocated, true)) {
         BASALT_TRY(status.code() == ErrorCode::kCorruption ? status : backoff.Pause(status));
       }
-      BASALT_TRY(Relocate());
+      // A read holds a worker, so it waits no longer for a NameNode than for a replica.
+      if (const Status relocated = Relocate(); relocated.code() != ErrorCode::kUnreachable)
+        BASALT_TRY(relocated);
     }
     return {};
   }
@@ -168,7 +171,7 @@ class FileReader final : public ReadableFile {
   }
 
   Status Relocate() const {
-    BASALT_ASSIGN(const auto locations, Locate(*client_, file_));
+    BASALT_ASSIGN(const auto locations, Locate(*client_, file_, &NameNode::Try));
     auto fresh = std::make_shared<const Blocks>(BlocksOf(locations));
     const MutexLock lock(mutex_);
     blocks_ = std::move(fresh);
@@ -187,7 +190,7 @@ class FileReader final : public ReadableFile {
 
 Result<std::unique_ptr<ReadableFile>> OpenForReading(std::shared_ptr<Client> client, FileHandle file) {
   for (Backoff backoff(PatienceFor(kPatienceForReplicas));;) {
-    BASALT_ASSIGN(const auto locations, Locate(*client, file));
+    BASALT_ASSIGN(const auto locations, Locate(*client, file, &NameNode::Call));
     Blocks blocks = BlocksOf(locations);
     if (blocks.empty()) return std::make_unique<FileReader>(std::move(client), std::move(file), Blocks(), 0);
     const pb::LocatedBlock& last = blocks.back();

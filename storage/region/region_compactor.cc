@@ -58,9 +58,10 @@ std::optional<CompactionPlan> RegionCompactor::Plan(const Snapshot& snapshot, co
   if (requested == CompactionKind::kMajor) return CompactionPlan{0, store.runs.size(), false};
   if (const auto plan = PlanForSpace(store, engine_.clock.NowMillis())) return plan;
   const uint32_t trigger_runs = std::max(engine_.options.compaction_trigger_runs, 2U);
+  const auto by_size =
+      PlanBySize(store, requested ? std::min(kRunsForRequestedMinor, trigger_runs) : trigger_runs);
   // A site that asks for many runs wants few compactions.
-  if (const auto plan = PlanForReads(store); plan && trigger_runs <= kMaxRuns) return plan;
-  return PlanBySize(store, requested ? std::min(kRunsForRequestedMinor, trigger_runs) : trigger_runs);
+  return by_size || trigger_runs > kMaxRuns ? by_size : PlanForReads(store);
 }
 
 bool RegionCompactor::HasExpiredFiles(const Store& store) const {
@@ -157,7 +158,10 @@ Status RegionCompactor::Merge(const Store& store, const CompactionPlan& plan, Co
   const std::span inputs = std::span(store.runs).subspan(plan.first_run, plan.run_count);
   RegionFiles::Job job(files_);
   RunWriter writer(engine_, store, SurroundingsOf(store, plan), [&] { return job.NextFile(); }, paused_);
-  BASALT_TRY(writer.WriteRuns(inputs, plan.may_move_files));
+  const Status written = writer.WriteRuns(inputs, plan.may_move_files);
+  // If it has failed, as for lack of space, reads must pay for the next try anew.
+  for (const auto& run : inputs) run->read_cost().Reset();
+  BASALT_TRY(written);
   const auto replace = [&](Snapshot& snapshot) {
     snapshot.intact_sequence = std::max(snapshot.intact_sequence, writer.intact_sequence());
     if (Store* changed = snapshot.Find(store.id))

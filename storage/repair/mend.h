@@ -15,7 +15,7 @@ namespace basalt::storage {
 
 // A manifest, or the description of an export.
 void MendSealedFile(std::span<char> content);
-// One byte in each block.
+// One bit in each block, or one byte in a short one.
 void MendStoreFile(std::span<char> content);
 // One byte in each group, by the paths of the segments.
 std::map<std::string, std::vector<WrongByte>> FindWrongBytesOfLog(FileSystem& file_system,

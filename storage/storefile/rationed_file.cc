@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/errors.h"
+#include "filesystem/pipelined_file.h"
 
 namespace basalt::storage {
 namespace {
@@ -51,6 +52,8 @@ class RationedFile final : public ReadableFile {
 
 Result<std::unique_ptr<ReadableFile>> OpenRationed(FileSystem& file_system, const std::string& path) {
   BASALT_ASSIGN(auto file, file_system.Open(path));
+  // An open file of HDFS holds no descriptor.
+  if (dynamic_cast<LeasingFileSystem*>(&file_system) != nullptr) return file;
   return std::make_unique<RationedFile>(file_system, path, std::move(file));
 }
 

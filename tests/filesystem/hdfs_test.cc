@@ -88,9 +88,10 @@ class LogWriters {
 
  private:
   bool Commit(storage::Log& log, bool sync) {
-    uint64_t number = 0;
-    const storage::LogPosition end =
-        log.Append(3000, [&](char* to) { return PutBytes(to, Record(number = ++appended_)); });
+    std::unique_lock lock(mutex_);
+    const uint64_t number = ++appended_;
+    const storage::LogPosition end = log.Append(3000, [&](char* to) { return PutBytes(to, Record(number)); });
+    lock.unlock();
     if (!log.Wait({end, sync ? end : 0}).ok()) return false;
     for (uint64_t known = acknowledged_;
          known < number && !acknowledged_.compare_exchange_weak(known, number);) {
@@ -99,7 +100,8 @@ class LogWriters {
     return true;
   }
 
-  uint64_t appended_ = 0;  // Under the log's lock.
+  std::mutex mutex_;  // Keeps the records in the order of their numbers.
+  uint64_t appended_ = 0;
   std::atomic<uint64_t> acknowledged_ = 0;
   std::atomic<uint64_t> commits_ = 0;
   std::vector<std::jthread> threads_;
@@ -233,6 +235,25 @@ TEST_F(HdfsTest, ReadsMoveOnFromDamagedReplicas) {
   Damage(replicas[1], 50'000);
   // The NameNode shuffles replicas that are equally near.
   for (int round = 0; round < 10; ++round) EXPECT_TRUE(Content("mendable") == mendable);
+}
+
+TEST_F(HdfsTest, AReadWithNoReplicaDoesNotWaitForANameNode) {
+  std::string bytes = RandomBytes(1000, 6);
+  ASSERT_OK(WriteWholeFile(*files, Path("gone"), bytes));
+  const auto file = Must(files->Open(Path("gone")));
+  for (const std::string& replica : ReplicasStartingWith(bytes.substr(0, 16)))
+    std::filesystem::remove(replica);
+  RunHadoop("haadmin -transitionToStandby nn1");
+  EXPECT_TRUE(Fails(file->ReadAt(0, bytes, IoMode::kMayWait), kIoError, "no replica"));
+  RunHadoop("haadmin -transitionToActive nn1");
+  EXPECT_OK(files->Remove(Path("gone")));
+}
+
+TEST_F(HdfsTest, AFileHasAsManyReplicasAsTheSettingsSay) {
+  const std::string bytes = RandomBytes(1000, 7);
+  ASSERT_OK(WriteWholeFile(*ConnectToRealHdfs({"dfs.replication=2"}), Path("two"), bytes));
+  EXPECT_EQ(ReplicasStartingWith(bytes.substr(0, 16)).size(), 2U);
+  EXPECT_OK(files->Remove(Path("two")));
 }
 
 TEST_F(HdfsTest, AFencedLogAcknowledgesNothingThatItsSuccessorHasNotRead) {

@@ -41,7 +41,7 @@ void MoveInRow(FileCursor& cursor, int move) {
   }
   if (!cursor.starts_column()) return cursor.NextCell();
   std::vector<CellView> cells;
-  storage::PlainCells plain{cursor.row(), "f", UINT64_MAX, {}, 2, UINT64_MAX, &cells};
+  storage::PlainCells plain{cursor.row(), "f", UINT64_MAX, {}, true, 2, UINT64_MAX, &cells};
   cursor.OfferColumns(plain);
   for (const CellView& cell : cells) Touch(cell);
 }

@@ -1,14 +1,18 @@
 """The executable with its root on the HDFS of `tests/peers/with-hdfs --ha`, as an operator meets it."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
 import tempfile
+import time
 import unittest
+import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 BASALT = os.environ["BASALT"]
 HADOOP_FOLDER = Path(os.environ["BASALT_TEST_HDFS"])
@@ -25,6 +29,23 @@ def ports() -> list[str]:
 def hadoop(*arguments: str | Path) -> str:
     environment = os.environ | {"HADOOP_CONF_DIR": str(HADOOP_FOLDER / "conf")}
     return subprocess.check_output([PEERS / "hadoop", *arguments], env=environment, text=True)
+
+
+def second_name_nodes_pages() -> str:
+    site = (HADOOP_FOLDER / "conf" / "hdfs-site.xml").read_text()
+    return str(re.findall(r"http-address.ns1.nn2</name><value>([^<]*)", site)[0])
+
+
+def metric(address: str, bean: str, name: str) -> Any:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://{address}/jmx?qry=Hadoop:{bean}") as page:
+        return json.load(page)["beans"][0][name]
+
+
+def syncs_by_data_node() -> dict[str, int]:
+    nodes = json.loads(metric(second_name_nodes_pages(), "service=NameNode,name=NameNodeInfo", "LiveNodes"))
+    bean = "service=DataNode,name=DataNodeActivity*"
+    return {name: metric(node["infoAddr"], bean, "FsyncCount") for name, node in nodes.items()}
 
 
 class ServerOnHdfsTest(unittest.TestCase):
@@ -82,6 +103,21 @@ class ServerOnHdfsTest(unittest.TestCase):
         self.assertEqual(server.wait(), 0)
         self.assertRegex(self.basalt("check").stdout, "^0 problems .* not in use")
 
+    def test_every_replica_syncs_a_write_unless_it_asks_for_sync_wal(self) -> None:
+        synced_puts = 50
+        self.start()
+        self.shell("create 't', 'f', DURABILITY => 'SYNC_WAL'; create 'durable', 'f'")
+        before = syncs_by_data_node()
+        self.assertEqual(len(before), 3)
+        self.put_rows("flushed")
+        self.shell(f"{synced_puts}.times {{ |i| put 'durable', i.to_s, 'f:q', 'v' }}")
+        # A DataNode shows its counts anew every ten seconds.
+        deadline = time.monotonic() + 60
+        while min(added := [now - before[node] for node, now in syncs_by_data_node().items()]) < synced_puts:
+            self.assertLess(time.monotonic(), deadline, added)
+            time.sleep(0.5)
+        self.assertLess(max(added), ROWS)
+
     def test_data_is_private_whatever_the_sites_umask(self) -> None:
         self.flags.append("-Dfs.permissions.umask-mode=022")
         self.start()
@@ -137,9 +173,9 @@ class ServerOnHdfsTest(unittest.TestCase):
         self.assert_refused(
             "does not support: Kerberos", "standalone", "-Dhadoop.security.authentication=kerberos"
         )
-        site = (self.config / "hdfs-site.xml").read_text()
-        web_address = re.findall(r"http-address.ns1.nn2</name><value>([^<]*)", site)[0]
-        self.assert_refused("is a web server", "standalone", "--data", f"hdfs://{web_address}/hbase")
+        self.assert_refused(
+            "is a web server", "standalone", "--data", f"hdfs://{second_name_nodes_pages()}/hbase"
+        )
 
         port = str(int(self.flags[-1].partition("=")[2]) + 1)
         root = ["--data", f"hdfs://127.0.0.1:{port}/hbase"]

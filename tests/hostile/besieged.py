@@ -5,6 +5,7 @@ $BASALT names the executable. With $BASALT_TEST_FIGURES set, each test prints wh
 
 import contextlib
 import hashlib
+import itertools
 import multiprocessing
 import os
 import random
@@ -31,6 +32,8 @@ DISCOVERY, MASTER, RPC, HTTP, THRIFT = 0, 1, 2, 3, 6
 
 # No regular expression of these tests can finish on the first two.
 ROWS = {b"slow": b"a" * 60 + b"!", b"slow and long": b"a" * (4 * MIB) + b"!", b"small": b"a small value"}
+# It is kept out of every cache, so that a get of it needs a worker.
+COLD_ROW = b"cold"
 
 
 class Besieged(unittest.TestCase):
@@ -42,6 +45,9 @@ class Besieged(unittest.TestCase):
         self.start_server()
         self.shell("create 't', 'f'")
         self.region = self.find_region()
+        self.store({COLD_ROW: ROWS[b"small"]})
+        self.shell("flush 't'")
+        (self.cold_file,) = (self.folder / "data" / "regions" / self.region.name.decode()).glob("*.store")
         self.store(ROWS)
         self.slowest_get = 0.0
         # A thread would count the time in which the test holds the interpreter's lock.
@@ -101,13 +107,16 @@ class Besieged(unittest.TestCase):
     # The bystander, who is a new client each time.
 
     def keep_reading(self, test: Connection) -> None:
-        get = wire.greeting() + self.region.get(b"small")
+        rows = itertools.cycle([b"small", COLD_ROW])
         failures = []
         while not test.poll(0.05):
+            # A compaction may have replaced the file.
+            with contextlib.suppress(FileNotFoundError), self.cold_file.open() as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             started = time.monotonic()
             try:
                 with self.connect(RPC) as peer:
-                    peer.sendall(get)
+                    peer.sendall(wire.greeting() + self.region.get(next(rows), cache=False))
                     reply = wire.read_reply(peer)
                 self.assertIn(ROWS[b"small"], reply.cells, reply.error)
             except (OSError, AssertionError) as failure:

@@ -6,14 +6,16 @@ import socket
 import struct
 
 import wire
-from besieged import DISCOVERY, HTTP, MASTER, MIB, RPC, THRIFT, Besieged
+from besieged import DISCOVERY, HTTP, LONGEST_GET_SECONDS, MASTER, MIB, RPC, THRIFT, Besieged
 
 TWO_GIB = b"\x7f\xff\xff\xff"
 
 
 class BadInputTest(Besieged):
     def last_words(self, port: int, sent: bytes) -> bytes:
-        return wire.read_to_end(self.dial(port, sent))
+        peer = self.dial(port, sent)
+        peer.settimeout(LONGEST_GET_SECONDS)
+        return wire.read_to_end(peer)
 
     def test_wrong_preambles_and_huge_lengths(self) -> None:
         for port in (MASTER, RPC):
@@ -84,7 +86,7 @@ class BadInputTest(Besieged):
     def test_many_batches_that_decode_to_much(self) -> None:
         batch = self.region.batch(wire.field(3, b"") * 100_000)
         for peer in self.flood(RPC, 100, wire.greeting() + batch):
-            peer.recv(1)
+            self.assertTrue(peer.recv(1))
 
     def test_deep_filters(self) -> None:
         for wrap in (wire.any_of, lambda inner: wire.named(b"SkipFilter", wire.field(1, inner))):

@@ -133,8 +133,8 @@ class Region:
     def specifier(self) -> bytes:
         return field(1, field(1, 2) + field(2, self.name))
 
-    def get(self, row: bytes, where: bytes = b"", timeout_ms: int = 0) -> bytes:
-        get = field(1, row) + (field(4, where) if where else b"")
+    def get(self, row: bytes, where: bytes = b"", timeout_ms: int = 0, cache: bool = True) -> bytes:
+        get = field(1, row) + (field(4, where) if where else b"") + (b"" if cache else field(7, 0))
         return request(b"Get", self.specifier() + field(2, get), timeout_ms=timeout_ms)
 
     def put(self, row: bytes, value: bytes, qualifier: bytes = b"q", condition: bytes = b"") -> bytes:

@@ -44,6 +44,19 @@ TEST(WrongByteTest, EitherChecksumFindsOneAndMakesNothingOfMany) {
   }
 }
 
+TEST(WrongByteTest, Crc32cGuessesNothingWhereWiderDamageCouldOftenLookTheSame) {
+  std::mt19937 random(2);
+  const auto is_found = [&](size_t size, uint8_t flipped_bits) {
+    std::string bytes = RandomBytes(random, size);
+    AppendBigEndian(bytes, Crc32c(bytes));
+    WrongByte{size / 2, flipped_bits}.MendIn(bytes);
+    return FindWrongByteBeforeCrc32c(bytes, 0).has_value();
+  };
+  EXPECT_TRUE(is_found(8 << 10, 0x10));
+  EXPECT_FALSE(is_found(8 << 10, 0x11));
+  EXPECT_FALSE(is_found(64 << 10, 0x10));
+}
+
 class DamageTest : public testing::Test, public TestEngine {
  protected:
   std::string OnlyFile(const std::string& folder, std::string_view ending) const {
@@ -53,7 +66,7 @@ class DamageTest : public testing::Test, public TestEngine {
   }
 };
 
-TEST_F(DamageTest, EachByteOfAStoreFileAndOfAManifestCanBeMended) {
+TEST_F(DamageTest, ABitInEachByteOfAStoreFileAndOfAManifestCanBeMended) {
   options.block_bytes = 100;
   ASSERT_OK(Start());
   for (int row = 0; row < 30; ++row) ASSERT_OK(Put(std::to_string(row), "q", std::string(row * 3, 'v')));
@@ -63,7 +76,7 @@ TEST_F(DamageTest, EachByteOfAStoreFileAndOfAManifestCanBeMended) {
         Must(ReadWholeFile(*file_system, OnlyFile(layout.RegionFolder(info.EncodedName()), ending)));
     for (size_t offset = 0; offset < written.size(); ++offset) {
       std::string content = written;
-      WrongByte{offset, static_cast<uint8_t>(1 + (offset % 255))}.MendIn(content);
+      WrongByte{offset, static_cast<uint8_t>(1 << (offset % 8))}.MendIn(content);
       mend(content);
       ASSERT_TRUE(content == written) << ending << " " << offset;
     }

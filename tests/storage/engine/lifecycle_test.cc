@@ -184,6 +184,17 @@ TEST_F(LifecycleTest, ACompactionKeepsInTheCacheWhatWasThereAndNoMore) {
   EXPECT_GT(misses_of_scan({.start_row = "2000"}), 90U);
 }
 
+TEST_F(LifecycleTest, AMergeForReadsThatFailsMustBePaidForAgain) {
+  ASSERT_OK(Start());
+  for (int run = 0; run < 3; ++run) PutAndFlush("a");
+  for (int scan = 0; scan < 20'000; ++scan) ASSERT_OK(Scan());
+  file_system->SetCapacity(1);
+  EXPECT_TRUE(Fails(engine->Maintain(), ErrorCode::kNoSpace));
+  file_system->SetCapacity(1 << 30);
+  ASSERT_OK(engine->Maintain());
+  EXPECT_EQ(region->Stats().store_files, 3U);
+}
+
 TEST_F(LifecycleTest, ExpiredAndDeletedCellsGiveTheirSpaceBackUnprompted) {
   schema = SchemaWith({{"TTL", "60"}});
   ASSERT_OK(Start());

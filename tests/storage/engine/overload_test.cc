@@ -84,6 +84,16 @@ TEST_F(FullDiskTest, WritersThatOutrunTheChecksLeaveRoomToFlush) {
   EXPECT_THAT(Must(Scan()), SizeIs(rows));
 }
 
+TEST(RowLimitTest, ARowBeyondItIsRefusedWholeAndReadInBatches) {
+  TestEngine test;
+  test.options.max_row_bytes = 10'000;
+  ASSERT_OK(test.Start());
+  for (int column = 0; column < 20; ++column)
+    ASSERT_OK(test.Put("r", std::to_string(column), std::string(1000, 'v')));
+  EXPECT_TRUE(Fails(test.Get("r"), ErrorCode::kRowTooBig, "10000 bytes"));
+  EXPECT_THAT(Must(test.Scan({.batch_size = 5})), SizeIs(20));
+}
+
 // Writers that would send 1 GB/s, before a simulated disk of the given MB/s which flushes as Maintenance
 // does.
 class SlowDiskTest : public testing::TestWithParam<int> {};
