@@ -152,6 +152,8 @@ Result<ScanProgress> RowScanner::Next(const ScanLimits& limits, IoMode mode, Row
   Call call{.limits = limits, .sink = sink, .rows = last_result_was_open_ && !row_was_cut_ ? 1U : 0U};
   std::optional<ScanStop> stop = LimitReached(call);
   while (!stop && read_.context.status.ok()) stop = Step(call);
+  // The step to the next row has kept the last one's blocks, which an idle scanner must not hold.
+  if (cells_.empty()) read_.context.kept_blocks.clear();
   BASALT_TRY(read_.context.status);
   call.progress.stop = *stop;
   return call.progress;
