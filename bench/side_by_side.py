@@ -32,9 +32,14 @@ def data_folder() -> tempfile.TemporaryDirectory[str]:
 
 
 @contextlib.contextmanager
-def running(server: str, basalt: str, folder: str, cgroup: Path | None = None) -> Iterator[int]:
-    """Yields the process id once the server serves, and kills it afterwards."""
+def running(
+    server: str, basalt: str, folder: str, cgroup: Path | None = None, wait: bool = True
+) -> Iterator[int]:
+    """Yields the process id, once the server serves if it is to wait, and kills it afterwards."""
     command = [str(PEERS / "serve"), "hbase" if server == "hbase" else basalt, folder, PORT]
+    if server == "hbase":
+        # Or files that a compaction has replaced would count as its data for two minutes.
+        command.append("hbase.hfile.compaction.discharger.interval=2000")
     if cgroup:
         command = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', str(cgroup), *command]
     output = subprocess.DEVNULL if server == "hbase" else subprocess.PIPE
@@ -43,9 +48,9 @@ def running(server: str, basalt: str, folder: str, cgroup: Path | None = None) -
         subprocess.Popen(command, stdout=output, stderr=log, text=True) as process,
     ):
         try:
-            if process.stdout is None:
+            if wait and process.stdout is None:
                 subprocess.run([PEERS / "peers", "wait", PORT], check=True)
-            elif not any("ready" in line for line in process.stdout):
+            elif process.stdout and not any("ready" in line for line in process.stdout):
                 log.seek(0)
                 raise RuntimeError(f"{basalt} has ended before it was ready:\n{log.read()}")
             yield process.pid

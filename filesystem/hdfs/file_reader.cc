@@ -96,7 +96,7 @@ class FileReader final : public ReadableFile {
 
   Status Fetch(uint64_t offset, std::span<char> into) const {
     Backoff backoff(PatienceFor(kPatienceForReplicas));
-    for (bool has_relocated = false; !into.empty();) {
+    for (bool has_asked = false, is_fresh = false; !into.empty();) {
       const std::shared_ptr<const Blocks> known = blocks();
       const auto next = std::ranges::upper_bound(*known, offset, {}, &pb::LocatedBlock::offset);
       if (next == known->begin()) return EndsTooSoon(file_.name, offset, into.size());
@@ -109,12 +109,12 @@ class FileReader final : public ReadableFile {
         continue;
       }
       // Replicas move, and access tokens expire.
-      if (std::exchange(has_relocated, true)) {
-        BASALT_TRY(status.code() == ErrorCode::kCorruption ? status : backoff.Pause(status));
-      }
-      // A read holds a worker, so it waits no longer for a NameNode than for a replica.
-      if (const Status relocated = Relocate(); relocated.code() != ErrorCode::kUnreachable)
-        BASALT_TRY(relocated);
+      if (is_fresh && status.code() == ErrorCode::kCorruption) return status;
+      if (std::exchange(has_asked, true)) BASALT_TRY(backoff.Pause(status));
+      // A read holds a worker, so it does not wait for a NameNode to come back.
+      const Status relocated = Relocate();
+      is_fresh = relocated.ok();
+      if (relocated.code() != ErrorCode::kUnreachable) BASALT_TRY(relocated);
     }
     return {};
   }

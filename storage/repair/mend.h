@@ -1,6 +1,6 @@
 #pragma once
 
-// Puts single wrong bytes in the contents of files right, so that they are again exactly what was written.
+// Puts a wrong bit or byte in the contents of files right, as far as wrong_byte.h can find it.
 // What is damaged further stays as it is.
 
 #include <map>
