@@ -102,7 +102,7 @@ class FileReader final : public ReadableFile {
       if (next == known->begin()) return EndsTooSoon(file_.name, offset, into.size());
       const std::span<char> part =
           next == known->end() ? into : into.first(std::min(into.size(), next->offset() - offset));
-      const Status status = ReadBlock(*std::prev(next), offset, part);
+      Status status = ReadBlock(*std::prev(next), offset, part);
       if (status.ok()) {
         offset += part.size();
         into = into.subspan(part.size());

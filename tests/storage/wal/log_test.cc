@@ -188,6 +188,7 @@ TEST_F(LogTest, WritersThatDoNotWaitShareGroupsAndLoseNoRecord) {
   std::array<std::map<LogPosition, std::string>, 4> written;
   {
     std::vector<std::jthread> writers;
+    writers.reserve(written.size());
     for (size_t writer = 0; writer < written.size(); ++writer) {
       writers.emplace_back([&, writer] {
         for (size_t count = 1; count <= 5000; ++count) {
