@@ -66,10 +66,9 @@ Status StoreFile::Malformed() const { return Named({ErrorCode::kCorruption, "a b
 
 Block StoreFile::Read(BlockHandle handle, bool fill_cache, ReadContext& context) const {
   if (Block cached = cache_->Find(cache_key_, handle.offset)) {
-    context.cache_balance += static_cast<int64_t>(handle.size);
+    context.cache_balance += std::ssize(cached.bytes);
     return cached;
   }
-  context.cache_balance -= static_cast<int64_t>(handle.size);
   if (Status stop = WorkWatch::Spend(handle.size); !stop.ok()) {
     context.Fail(std::move(stop));
     return {};
@@ -83,6 +82,7 @@ Block StoreFile::Read(BlockHandle handle, bool fill_cache, ReadContext& context)
     context.Fail(std::move(error));
     return {};
   }
+  context.cache_balance -= std::ssize(block->bytes);
   if (fill_cache) cache_->Insert(cache_key_, handle.offset, *block);
   return *std::move(block);
 }
