@@ -43,7 +43,7 @@ const DurationSetting kSlowCall(
     "A call that takes this long is [logged as slow](monitoring.md#slow-calls); -1 logs none", -1);
 const NumberSetting kMaxResult(kCalls, "hbase.server.scanner.max.result.size", kServer.max_result_bytes, {1},
                                "Where a reply to a scan or a batch ends");
-const NumberSetting kEventLoops(kCalls, "basalt.rpc.event.loops", "half the cores", {1, 256},
+const NumberSetting kEventLoops(kCalls, "basalt.rpc.event.loops", "half the cores, or 2", {1, 256},
                                 "Threads that serve the region server's connections");
 const NumberSetting kMaxConnections(kCalls, "basalt.rpc.max.connections", kDefaults.max_connections,
                                     {1, kMaxInt}, "For each RPC port");
@@ -124,7 +124,7 @@ Status ReadCalls(const Configuration& configuration, StandaloneOptions& options)
   BASALT_ASSIGN(options.max_pending_bytes, kMaxPending.From(configuration));
   BASALT_ASSIGN(options.max_unsent_bytes, kMaxUnsent.From(configuration));
   BASALT_ASSIGN(options.event_loops,
-                kEventLoops.From(configuration, std::max(1U, std::thread::hardware_concurrency() / 2)));
+                kEventLoops.From(configuration, std::max(2U, std::thread::hardware_concurrency() / 2)));
   BASALT_ASSIGN(options.max_connections, kMaxConnections.From(configuration));
   BASALT_ASSIGN(const std::chrono::milliseconds slow_call_time, kSlowCall.From(configuration));
   if (slow_call_time.count() >= 0) options.slow_call_time = slow_call_time;
