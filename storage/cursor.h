@@ -29,6 +29,9 @@ struct ReadContext {
   }
 };
 
+// What a seek in a file fetches from memory, in order. Each says where the next lies.
+enum class SeekStep : uint8_t { kPartition, kIndexEntry, kBlockTable, kEntries };
+
 // Walks one family's cells in a memstore or a file: row by row, and within a row by qualifier and then in the
 // order of VersionPrecedes. Arriving at a row puts it on that row's first cell. It starts nowhere: seek
 // first. The position is plain data, so that looking at it costs no virtual call.
@@ -38,6 +41,10 @@ class Cursor {
 
   // To the first row >= `row`, from anywhere.
   virtual void SeekRow(std::string_view row) = 0;
+  // Does a part of SeekRow, and starts to fetch from memory what the next part needs, so that the waits of
+  // several cursors overlap. Like a seek, it may read the disk or fail. Take all the steps in order, and then
+  // seek: meanwhile the cursor is nowhere.
+  virtual void PrepareSeek(std::string_view /*row*/, SeekStep /*step*/) {}
   // To the last row < `row`, from anywhere; to the last row of all if `row` is empty.
   virtual void SeekRowBefore(std::string_view row) = 0;
   // Needs has_row(). It does not read the rest of a wide row.
@@ -52,6 +59,7 @@ class Cursor {
   // may stop at any column.
   virtual void OfferColumns(PlainCells& plain) = 0;
 
+  bool prepares_seeks() const { return prepares_seeks_; }
   bool has_row() const { return has_row_; }
   // Valid until the cursor changes rows, so do not pass it to this cursor's own seeks.
   std::string_view row() const { return row_; }
@@ -69,6 +77,7 @@ class Cursor {
   std::string_view row_;
   StoredCell cell_;
   uint64_t merged_columns_ = 0;
+  bool prepares_seeks_ = false;
   bool has_row_ = false;
   bool has_cell_ = false;
   bool starts_column_ = false;

@@ -39,7 +39,7 @@ namespace basalt::storage {
 [[gnu::always_inline]] inline bool Precedes(std::string_view a, std::string_view b) {
   return CompareKeys(a, b) < 0;
 }
-inline bool SameKey(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline bool SameKey(std::string_view a, std::string_view b) {
   return a.size() == b.size() && CompareKeys(a, b) == 0;
 }
 

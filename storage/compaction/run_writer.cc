@@ -138,10 +138,10 @@ Status RunWriter::CheckDiskReserve() {
                engine_.options.root);
 }
 
-void RunWriter::CacheIfWanted(uint64_t offset, std::string_view block) {
+void RunWriter::CacheIfWanted(BlockNumber number, std::string_view block) {
   if (const int64_t balance = std::exchange(context_.cache_balance, 0); balance != 0)
     is_in_demand_ = balance > 0;
-  if (is_in_demand_) engine_.cache->InsertIfThereIsRoom(cache_key_, offset, block);
+  if (is_in_demand_) engine_.cache->InsertIfThereIsRoom(cache_key_, number, block);
 }
 
 Status RunWriter::StartFile() {

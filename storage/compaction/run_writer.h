@@ -46,7 +46,7 @@ class RunWriter {
   Status CopyRow(MergedCursor& cursor);
   void ReportProgress(uint64_t written_bytes);
   Status CheckDiskReserve();
-  void CacheIfWanted(uint64_t offset, std::string_view block);
+  void CacheIfWanted(BlockNumber number, std::string_view block);
   Status StartFile();
   Status FinishFile();
   Status FinishRun();

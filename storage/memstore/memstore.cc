@@ -1,5 +1,7 @@
 #include "storage/memstore/memstore.h"
 
+#include <algorithm>
+
 #include "common/coding.h"
 #include "storage/key_order.h"
 #include "storage/prefetch.h"
@@ -43,13 +45,21 @@ namespace {
 
 using RowNode = Memstore::RowNode;
 
-constexpr size_t kBytesOfNextRow = 384;
 constexpr size_t kBytesOfNextColumn = 192;
+
+// The writer may not have linked the node in yet.
+void PrefetchFrom(const void* node, size_t bytes) {
+  if (node != nullptr) Prefetch({static_cast<const char*>(node), bytes});
+}
 
 // Its newest version, and the column after it.
 void PrefetchColumn(const ColumnNode& column) {
-  __builtin_prefetch(SkipList<ColumnNode>::After(&column));
-  Prefetch({reinterpret_cast<const char*>(column.versions.First()), kBytesOfNextColumn});
+  PrefetchLine(SkipList<ColumnNode>::After(&column));
+  PrefetchFrom(column.versions.First(), kBytesOfNextColumn);
+}
+
+void PrefetchCells(const RowNode& row) {
+  PrefetchFrom(row.columns.First(), row.cell_bytes.load(std::memory_order_relaxed));
 }
 
 class MemstoreCursor final : public Cursor {
@@ -57,7 +67,12 @@ class MemstoreCursor final : public Cursor {
   MemstoreCursor(const RowList& rows, ReadCost& cost) : rows_(rows), cost_(cost) {}
   ~MemstoreCursor() override { cost_.ChargeMerging(merged_columns_); }
 
-  void SeekRow(std::string_view row) override { EnterRow(rows_.Find(row).after); }
+  void SeekRow(std::string_view row) override {
+    const RowNode* const found = rows_.Find(row).after;
+    // A get has no use for any other row.
+    if (found != nullptr && SameKey(found->key(), row)) PrefetchCells(*found);
+    EnterRow(found);
+  }
   void SeekRowBefore(std::string_view row) override {
     EnterRow(rows_.Find(row.empty() ? std::nullopt : std::optional(row)).before);
   }
@@ -65,10 +80,10 @@ class MemstoreCursor final : public Cursor {
     EnterRow(row_node_->next());
     // Rows lie in the order of their arrival, so the next ones are far away.
     if (const RowNode* next = has_row_ ? row_node_->next() : nullptr) {
-      if (const ColumnNode* column = next->columns.First()) PrefetchColumn(*column);
+      PrefetchCells(*next);
       if (const RowNode* second = next->next()) {
-        __builtin_prefetch(second->next());
-        Prefetch({reinterpret_cast<const char*>(second->columns.First()), kBytesOfNextRow});
+        PrefetchLine(second->next());
+        PrefetchLine(second->columns.First());
       }
     }
   }
@@ -139,6 +154,7 @@ void Memstore::Add(RowNode& row, const StoredCell& cell) {
     has_family_markers_.store(true, std::memory_order_relaxed);
   }
 
+  const size_t bytes_before = cell_arena_.used_bytes();
   SkipList<ColumnNode>::Path column_path;
   ColumnNode* column = row.columns.Find(Below(cell.qualifier), column_path);
   if (column == nullptr || !SameKey(BytesOf(*column), cell.qualifier)) {
@@ -157,6 +173,9 @@ void Memstore::Add(RowNode& row, const StoredCell& cell) {
     version.type = cell.type;
     SetBytes(version, cell.value);
   });
+  const size_t row_bytes =
+      row.cell_bytes.load(std::memory_order_relaxed) + cell_arena_.used_bytes() - bytes_before;
+  row.cell_bytes.store(std::min(row_bytes, kBytesToPrefetch), std::memory_order_relaxed);
 }
 
 void Memstore::MarkFlushed(MemoryBudget& budget) const {

@@ -64,7 +64,7 @@ struct RowList::Node {
     const auto shared =
         static_cast<uint32_t>(std::ranges::mismatch(low->key(), high->key()).in1 - low->key().begin());
     if (shared == shared_bytes.load(kRelaxed)) return;
-    for (uint32_t at = 1; at < size(); ++at) __builtin_prefetch(RowAt(at) + 1);
+    for (uint32_t at = 1; at < size(); ++at) PrefetchLine(RowAt(at) + 1);
     shared_bytes.store(shared, kRelaxed);
     for (uint32_t at = 1; at < size(); ++at)
       abbreviations[at].store(Abbreviate(RowAt(at)->key(), shared), kRelaxed);
@@ -85,7 +85,7 @@ RowList::Gap RowList::Find(std::optional<std::string_view> key) const {
   for (const Node* node; (node = root_.load(std::memory_order_acquire)) != nullptr;) {
     while (node->level > 0) node = node->ChildAt(entry_in(node));
     const uint32_t index = entry_in(node);
-    if (index + 1 < node->size()) __builtin_prefetch(node->RowAt(index + 1));
+    if (index + 1 < node->size()) PrefetchLine(node->RowAt(index + 1));
     Row* before = node->RowAt(index);
     if (before == nullptr || is_below(before)) {
       // The list may have rows that the tree has not heard of yet.
@@ -125,7 +125,7 @@ RowList::Row& RowList::FindOrAdd(std::string_view key) {
   }
 
   Row* const before = node->RowAt(index);
-  __builtin_prefetch(before);
+  PrefetchLine(before);
   const Row* const after = index + 1 < node->size() ? node->RowAt(index + 1) : node->high;
   std::atomic<Row*>& link = before != nullptr ? before->link : first_;
   if (after != nullptr && SameKey(after->key(), key)) return *(last_found_ = link.load(kRelaxed));

@@ -24,6 +24,8 @@ class RowList {
     SkipList<ColumnNode> columns;
     std::atomic<Row*> link;
     uint32_t key_size;
+    // Of its cells, as far as they are worth prefetching. Those of one edit lie together.
+    std::atomic<uint32_t> cell_bytes = 0;
 
     std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size}; }
     Row* next() const { return link.load(std::memory_order_acquire); }

@@ -17,6 +17,12 @@ void MergedCursor::Seek(Cursor& source, std::string_view row) const {
 
 void MergedCursor::Start(std::string_view row) {
   by_row_.clear();
+  if (!reversed_ && std::ranges::count_if(sources_, &Cursor::prepares_seeks) > 1) {
+    for (const SeekStep step :
+         {SeekStep::kPartition, SeekStep::kIndexEntry, SeekStep::kBlockTable, SeekStep::kEntries}) {
+      for (const std::unique_ptr<Cursor>& source : sources_) source->PrepareSeek(row, step);
+    }
+  }
   for (const std::unique_ptr<Cursor>& source : sources_) {
     Seek(*source, row);
     by_row_.push_back(source.get());
@@ -31,7 +37,7 @@ void MergedCursor::SkipTo(std::string_view row) {
   if (moved > 0) Reorder(moved);
 }
 
-void MergedCursor::NextRow() {
+[[gnu::flatten]] void MergedCursor::NextRow() {
   if (reversed_) {
     SkipTo(std::string(row()));
     return;
@@ -86,7 +92,7 @@ void MergedCursor::OfferMergedColumns(PlainCells& plain) {
   }
 }
 
-void MergedCursor::ChooseColumn() {
+[[gnu::flatten]] void MergedCursor::ChooseColumn() {
   in_column_.resize(0);
   for (size_t index = 0; index < in_row_; ++index) {
     Cursor* const source = by_row_[index];

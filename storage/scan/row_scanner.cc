@@ -5,6 +5,7 @@
 
 #include "basalt/bytes.h"
 #include "common/errors.h"
+#include "common/freed_memory.h"
 #include "common/work_watch.h"
 #include "storage/key_order.h"
 #include "storage/scan/meta_key.h"
@@ -59,8 +60,11 @@ void MakeRoomInWideRow(std::vector<CellView>& cells) {
   constexpr size_t kWideRowCells = 16 << 10;
   constexpr size_t kLongestStep = 1 << 20;
   const size_t size = cells.size();
-  if (size >= kWideRowCells && cells.capacity() - size < kFuel)
-    cells.reserve(size + std::max(size, std::min(7 * size, kLongestStep)));
+  if (size < kWideRowCells || cells.capacity() - size >= kFuel) return;
+  const size_t step = std::max(size, std::min(7 * size, kLongestStep));
+  // What a flush has just freed lies in pieces too small for this, and would stay resident beside it.
+  if (step >= kLongestStep) ReturnFreedMemory();
+  cells.reserve(size + step);
 }
 
 }  // namespace
@@ -159,7 +163,7 @@ Result<ScanProgress> RowScanner::Next(const ScanLimits& limits, IoMode mode, Row
   return call.progress;
 }
 
-std::optional<ScanStop> RowScanner::LimitReached(const Call& call) const {
+[[gnu::always_inline]] inline std::optional<ScanStop> RowScanner::LimitReached(const Call& call) const {
   if (call.rows >= call.limits.max_rows) return ScanStop::kRowLimit;
   if (!within_row_ && filter_ != nullptr && filter_->IsDone()) return ScanStop::kFilterDone;
   const bool is_full = call.results > 0 && call.bytes >= call.limits.max_bytes;
@@ -197,12 +201,12 @@ std::optional<ScanStop> RowScanner::Step(Call& call) {
   return LimitReached(call);
 }
 
-bool RowScanner::FindRow() {
+[[gnu::flatten]] bool RowScanner::FindRow() {
   row_stores_.resize(0);
   std::string_view row;
   for (StoreScanner& store : stores_) {
     if (!store.has_row()) continue;
-    const int order = row_stores_.empty() ? 0 : store.rows().row().compare(row);
+    const int order = row_stores_.empty() ? 0 : CompareKeys(store.rows().row(), row);
     if (order != 0 && (order < 0) == read_.reversed) continue;
     if (order != 0) row_stores_.resize(0);
     row_stores_.push_back(&store);
@@ -221,7 +225,7 @@ bool RowScanner::FindRow() {
   return true;
 }
 
-void RowScanner::LeaveRow() {
+[[gnu::always_inline]] inline void RowScanner::LeaveRow() {
   within_row_ = row_was_cut_ = row_joined_ = false;
   if (single_row_) {
     ended_ = true;
@@ -243,7 +247,7 @@ RowScanner::Fill RowScanner::FillRow(Call& call) {
   while (next_store_ < row_stores_.size() && !read_.row_abandoned) {
     StoreScanner& store = *row_stores_[next_store_];
     cell_bytes_ += store.TakePlainCells(BytesBeforeCut(call), cells_);
-    switch (store.FindCell()) {
+    switch (store.may_have_more() ? store.FindCell() : StoreScanner::Found::kEndOfRow) {
       case StoreScanner::Found::kCell:
         if (const std::optional<Fill> cut = TakeCell(store, call)) return *cut;
         break;
@@ -323,7 +327,7 @@ void RowScanner::JoinStoresOnDemand() {
   }
 }
 
-void RowScanner::FinishRow(Call& call) {
+[[gnu::always_inline]] inline void RowScanner::FinishRow(Call& call) {
   if (row_joined_) OrderFamilies(cells_);
   ++call.progress.rows_scanned;
   if (cells_.empty() && !row_was_cut_) {
@@ -338,7 +342,7 @@ void RowScanner::FinishRow(Call& call) {
   LeaveRow();
 }
 
-void RowScanner::Deliver(Call& call, bool more_in_row) {
+[[gnu::always_inline]] inline void RowScanner::Deliver(Call& call, bool more_in_row) {
   call.sink.Add(cells_, more_in_row);
   ++call.results;
   call.bytes += std::exchange(cell_bytes_, 0);

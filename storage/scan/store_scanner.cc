@@ -1,7 +1,7 @@
 #include "storage/scan/store_scanner.h"
 
 #include <algorithm>
-#include <span>
+#include <utility>
 
 #include "basalt/bytes.h"
 #include "common/hash.h"
@@ -61,15 +61,15 @@ StoreScanner::StoreScanner(const Store& store, FamilyQuery query, ReadState& rea
   const uint64_t row_hash = only_row && !store.runs.empty() ? Hash64(*only_row) : 0;
   const bool is_sampled = ReadCost::IsSampled();
   // First all the filters, so that their cache misses overlap.
-  absl::InlinedVector<const Run*, kMaxRuns> wanted(store.runs.size());
-  size_t count = 0;
+  absl::InlinedVector<std::pair<const Run*, BloomProbe>, kMaxRuns> probes;
   for (const auto& run : store.runs) {
     if (!MayAffect(run->summary(), store, query_.time_range)) continue;
     if (is_sampled && only_row) run->read_cost().ChargeSample(ReadCost::kOfFilter);
-    wanted[count] = run.get();
-    count += static_cast<size_t>(!only_row || run->MayContainRow(*only_row, row_hash, read.context));
+    probes.emplace_back(run.get(),
+                        only_row ? run->ProbeRow(*only_row, row_hash, read.context) : BloomProbe(true));
   }
-  for (const Run* run : std::span(wanted).first(count)) {
+  for (const auto& [run, probe] : probes) {
+    if (!probe.MayContain()) continue;
     if (is_sampled) run->read_cost().ChargeSample(ReadCost::kOfSeek);
     cursor_.Add(run->NewCursor(read.context, fill_cache));
     may_have_family_markers_ |= run->summary().marker_count > 0;

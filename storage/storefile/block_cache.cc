@@ -14,14 +14,21 @@ constexpr uint64_t kMostLargeBytes = 64 << 20;
 // The allocator rounds sizes up by an eighth on average, and the table has its own cost.
 uint64_t ChargeOf(const Block& block) { return block.bytes.size() + (block.bytes.size() / 8) + 128; }
 
+// A reader starts with the table at the block's end.
+void PrefetchEnds(std::string_view block, size_t first_bytes) {
+  constexpr size_t kUsualTableBytes = 160;
+  Prefetch(block.substr(0, first_bytes));
+  Prefetch(block.substr(block.size() - std::min(block.size(), kUsualTableBytes)));
+}
+
 }  // namespace
 
 BlockCache::Shard& BlockCache::ShardOf(const Key& key) {
-  return shards_[((key.first + key.second) * 0x9E3779B97F4A7C15U >> 32) % kShards];
+  return shards_[((key.first + key.second + (key.second >> 32)) * 0x9E3779B97F4A7C15U >> 32) % kShards];
 }
 
-Block BlockCache::Find(uint64_t file_key, uint64_t offset) {
-  const Key key(file_key, offset);
+Block BlockCache::Find(uint64_t file_key, BlockNumber number) {
+  const Key key(file_key, number);
   const bool has_large = large_bytes_.load(std::memory_order_relaxed) > 0;
   Block block = ShardOf(key).Find(key, !has_large);
   if (!block && has_large) block = large_shard().Find(key, true);
@@ -39,34 +46,30 @@ Block BlockCache::Shard::Find(const Key& key, bool counts_miss) {
   }
   ++counts.hits;
   found->second.used = true;
-  // A reader starts with the table at the block's end. Asking now lets that miss overlap the one on the count
-  // of references.
-  const std::string_view content = found->second.block.bytes;
-  __builtin_prefetch(content.data() + content.size() - 1);
+  // Asking now lets these misses overlap the one on the count of references.
+  PrefetchEnds(found->second.block.bytes, kBytesOfFirstRow);
   return found->second.block;
 }
 
-void BlockCache::PrefetchEntry(uint64_t file_key, uint64_t offset) {
-  const Key key(file_key, offset);
+void BlockCache::PrefetchEntry(uint64_t file_key, BlockNumber number) {
+  const Key key(file_key, number);
   Shard& shard = ShardOf(key);
   const MutexLock lock(shard.mutex);
   shard.entries.prefetch(key);
 }
 
-void BlockCache::PrefetchBlock(uint64_t file_key, uint64_t offset) {
-  const Key key(file_key, offset);
+void BlockCache::PrefetchBlock(uint64_t file_key, BlockNumber number, size_t first_bytes) {
+  const Key key(file_key, number);
   Shard& shard = ShardOf(key);
   const MutexLock lock(shard.mutex);
   const auto found = shard.entries.find(key);
   if (found == shard.entries.end()) return;
-  const std::string_view bytes = found->second.block.bytes;
-  __builtin_prefetch(bytes.data() + bytes.size() - 1);
-  Prefetch(bytes.substr(0, kBytesToPrefetch));
+  PrefetchEnds(found->second.block.bytes, first_bytes);
 }
 
-void BlockCache::Insert(uint64_t file_key, uint64_t offset, Block block) {
+void BlockCache::Insert(uint64_t file_key, BlockNumber number, Block block) {
   const uint64_t charge = ChargeOf(block);
-  const Key key(file_key, offset);
+  const Key key(file_key, number);
   Shard& shard = block.bytes.size() >= kLargeBlockBytes ? large_shard() : ShardOf(key);
   const uint64_t capacity = CapacityOf(shard);
   if (charge > capacity) return;
@@ -81,16 +84,16 @@ void BlockCache::Insert(uint64_t file_key, uint64_t offset, Block block) {
   std::swap(shard.ring.back(), shard.ring[shard.hand++]);
 }
 
-void BlockCache::InsertIfThereIsRoom(uint64_t file_key, uint64_t offset, std::string_view content) {
+void BlockCache::InsertIfThereIsRoom(uint64_t file_key, BlockNumber number, std::string_view content) {
   if (content.size() >= kLargeBlockBytes) return;
-  Shard& shard = ShardOf({file_key, offset});
+  Shard& shard = ShardOf({file_key, number});
   {
     const MutexLock lock(shard.mutex);
     if (shard.bytes + ChargeOf({.bytes = content}) > CapacityOf(shard)) return;
   }
   auto memory = std::make_shared_for_overwrite<char[]>(content.size());
   const std::string_view bytes(memory.get(), content.copy(memory.get(), content.size()));
-  Insert(file_key, offset, {std::move(memory), bytes});
+  Insert(file_key, number, {std::move(memory), bytes});
 }
 
 bool BlockCache::TryPin(uint64_t bytes) {

@@ -13,24 +13,37 @@
 
 namespace basalt::storage {
 
+// Names a block of a file by its place in the index. Unlike its offset, that is known before its index entry
+// has come from memory, so the cache's entry can be on its way at the same time.
+using BlockNumber = uint64_t;
+inline BlockNumber NumberOfBlock(size_t partition, size_t index) {
+  return (uint64_t{partition} << 32) + index;
+}
+inline BlockNumber NumberOfPartition(size_t partition) { return NumberOfBlock(partition, 0xFFFFFFFF); }
+inline BlockNumber NumberOfBloomFilter(size_t partition) { return NumberOfBlock(partition, 0xFFFFFFFE); }
+
 // Uncompressed blocks, evicted by CLOCK. A block starts unmarked, so one long scan pushes out mostly its own.
 // Blocks of large values have a small shard of their own: a few hundred would otherwise fill the cache, to
 // save one of the several copies that such a read makes. Thread-safe.
 class BlockCache {
  public:
+  // What a search needs of a block's start.
+  static constexpr size_t kBytesOfFirstRow = 64;
+
   explicit BlockCache(uint64_t capacity_bytes) : shard_capacity_(capacity_bytes / kShards) {}
 
   // A number under which one open file keeps its blocks.
   uint64_t NewFileKey() { return next_file_key_++; }
 
   // An empty block on a miss.
-  Block Find(uint64_t file_key, uint64_t offset);
-  // These start to bring into the processor's cache what Find will read, and then what its caller will.
-  void PrefetchEntry(uint64_t file_key, uint64_t offset);
-  void PrefetchBlock(uint64_t file_key, uint64_t offset);
-  void Insert(uint64_t file_key, uint64_t offset, Block block);
+  Block Find(uint64_t file_key, BlockNumber number);
+  // These start to bring into the processor's cache what Find will read, and then the block's table and its
+  // first bytes.
+  void PrefetchEntry(uint64_t file_key, BlockNumber number);
+  void PrefetchBlock(uint64_t file_key, BlockNumber number, size_t first_bytes);
+  void Insert(uint64_t file_key, BlockNumber number, Block block);
   // For a block that nobody has asked for yet. It is copied.
-  void InsertIfThereIsRoom(uint64_t file_key, uint64_t offset, std::string_view content);
+  void InsertIfThereIsRoom(uint64_t file_key, BlockNumber number, std::string_view content);
 
   // Takes room for a block that its file holds itself, unless such blocks have an eighth of the cache.
   bool TryPin(uint64_t bytes);
@@ -49,7 +62,7 @@ class BlockCache {
 
  private:
   static constexpr size_t kShards = 16;
-  using Key = std::pair<uint64_t, uint64_t>;
+  using Key = std::pair<uint64_t, BlockNumber>;
 
   struct Entry {
     Block block;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/key_order.h"
+#include "storage/storefile/row_guide.h"
 
 namespace basalt::storage {
 namespace {
@@ -11,6 +12,14 @@ namespace {
 constexpr size_t kRowsBetweenRestarts = 8;
 constexpr size_t kBytesBetweenRestarts = 512;
 constexpr size_t kPrefetchedRestarts = 20;
+// With fewer, the search is as quick without one.
+constexpr size_t kFewestRestartsWithGuide = 3;
+
+std::string_view RowOfRestart(std::string_view entry) {
+  ByteReader reader(entry);
+  reader.Varint();
+  return reader.Sized();
+}
 
 }  // namespace
 
@@ -73,15 +82,25 @@ void DataBlockBuilder::EndRow() {
   PutBigEndian(bytes_.data() + cells_start_ - sizeof length, length);
 }
 
+void DataBlockBuilder::MakeGuide() {
+  const auto row_at = [&](uint32_t offset) { return RowOfRestart(bytes_.view().substr(offset)); };
+  const size_t prefix_bytes = CommonPrefix(row_at(restarts_.front()), row_at(restarts_.back())).size();
+  for (const uint32_t offset : restarts_)
+    guide_.push_back(AbbreviateTo<uint32_t>(row_at(offset), prefix_bytes));
+  guide_.push_back(prefix_bytes);
+}
+
 std::string_view DataBlockBuilder::Finish() {
   EndRow();
-  AppendOffsetTable(restarts_, bytes_);
+  if (restarts_.size() >= kFewestRestartsWithGuide) MakeGuide();
+  AppendOffsetTable(restarts_, bytes_, guide_);
   return bytes_.view();
 }
 
 void DataBlockBuilder::Reset() {
   bytes_.Truncate(0);
   restarts_.clear();
+  guide_.clear();
 }
 
 void DataBlockReader::Reset(std::string_view block) {
@@ -99,26 +118,8 @@ bool DataBlockReader::EnterAt(size_t restart) {
   return NextRow();
 }
 
-bool DataBlockReader::NextRow() {
-  if (rows_.empty()) return false;
-  entry_start_ = rows_.rest().data();
-  const uint64_t shared = rows_.Varint();
-  const std::string_view suffix = rows_.Sized();
-  const auto length = rows_.BigEndian<uint16_t>();
-  cells_ = ByteReader(rows_.Bytes(length == kCellsToEndOfBlock ? rows_.rest().size() : length));
-  if (cells_.empty() || shared > row_size_) [[unlikely]] {
-    ok_ = false;
-    return false;
-  }
-  // Entries are far apart, and a scan that skips them would otherwise wait for memory at each one.
-  __builtin_prefetch(rows_.rest().data());
-  row_size_ = shared + suffix.size();
-  if (row_size_ > row_buffer_.size()) row_buffer_.resize(row_size_);
-  PutBytes(row_buffer_.data() + shared, suffix);
-  return true;
-}
-
 [[gnu::flatten]] bool DataBlockReader::OfferColumns(StoredCell& cell, PlainCells& plain) {
+  if (!has_more_cells()) return plain.Take(cell);
   // Local copies can live in registers.
   ByteReader in = cells_;
   StoredCell offered = cell;
@@ -136,22 +137,39 @@ bool DataBlockReader::NextRow() {
 }
 
 size_t DataBlockReader::RestartsBefore(std::string_view row) const {
-  // The misses of a binary search would otherwise come one after another.
-  if (restarts_.size() <= kPrefetchedRestarts) {
-    for (size_t restart = 0; restart < restarts_.size(); ++restart)
-      __builtin_prefetch(restarts_.From(restart).data());
+  const size_t count = restarts_.size();
+  Stretch stretch{0, count};
+  if (ok_ && restarts_.has_guide()) {
+    const std::string_view prefix = RowOfRestart(restarts_.From(0)).substr(0, restarts_.GuideWord(count));
+    stretch =
+        NarrowByAbbreviations(row, prefix, count, [&](size_t index) { return restarts_.GuideWord(index); });
   }
-  return restarts_.PartitionPoint(0, restarts_.size(), [&](ByteReader entry) {
-    entry.Varint();
-    return Precedes(entry.Sized(), row);
+  // The misses of a binary search would otherwise come one after another.
+  if (stretch.last - stretch.first <= kPrefetchedRestarts) {
+    for (size_t restart = stretch.first; restart < stretch.last; ++restart)
+      PrefetchLine(restarts_.From(restart).data());
+  }
+  return restarts_.PartitionPoint(stretch.first, stretch.last, [&](ByteReader entry) {
+    return Precedes(RowOfRestart(entry.rest()), row);
   });
 }
 
-bool DataBlockReader::SeekRow(std::string_view row) {
+size_t DataBlockReader::PrefetchEntriesNear(std::string_view row) const {
   const size_t restart = std::max<size_t>(RestartsBefore(row), 1) - 1;
-  // Each entry's place depends on the one before.
-  if (ok_) Prefetch(restarts_.From(restart).substr(0, kBytesBetweenRestarts));
-  bool found = EnterAt(restart);
+  // Each entry's place depends on the one before. The row may be the first of the next restart.
+  if (ok_) Prefetch(restarts_.From(restart).substr(0, kBytesBetweenRestarts + (kBytesBetweenRestarts / 2)));
+  return restart;
+}
+
+// A guide that has led past the row is wrong.
+bool DataBlockReader::EnterBefore(size_t restart, std::string_view row) {
+  ok_ = EnterAt(restart) && Precedes(this->row(), row);
+  return ok_;
+}
+
+bool DataBlockReader::SeekRow(std::string_view row) {
+  const size_t restart = PrefetchEntriesNear(row);
+  bool found = restart == 0 ? FirstRow() : EnterBefore(restart, row);
   while (found && Precedes(this->row(), row)) found = NextRow();
   return found;
 }
@@ -161,7 +179,8 @@ bool DataBlockReader::SeekRowBefore(std::string_view row) {
   if (restarts == 0) return false;
   // Prefix compression only runs forwards: count the entries before `row`, then walk to the last of them.
   size_t count = 0;
-  for (bool found = EnterAt(restarts - 1); found && Precedes(this->row(), row); found = NextRow()) ++count;
+  for (bool found = EnterBefore(restarts - 1, row); found && Precedes(this->row(), row); found = NextRow())
+    ++count;
   bool found = EnterAt(restarts - 1);
   while (found && --count > 0) found = NextRow();
   return found;

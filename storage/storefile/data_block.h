@@ -36,6 +36,10 @@ class DataBlockBuilder {
   void AddCell(const StoredCell& cell, bool starts_column);
 
   size_t size() const { return bytes_.size(); }
+  // Once finished, with one more entry like the last.
+  size_t LikelySizeWithAnotherRow() const {
+    return (2 * bytes_.size()) - cells_start_ + row_.size() + ((restarts_.size() + 2) * 2 * sizeof(uint32_t));
+  }
   // Whether the entry has outgrown its length field, so that it has to be the block's last.
   bool must_finish() const { return !bytes_.empty() && bytes_.size() - cells_start_ >= kCellsToEndOfBlock; }
 
@@ -45,9 +49,11 @@ class DataBlockBuilder {
 
  private:
   void EndRow();
+  void MakeGuide();
 
   ByteBuffer bytes_;
   std::vector<uint32_t> restarts_;
+  std::vector<uint32_t> guide_;
   size_t rows_since_restart_ = 0;
   std::string row_;
   size_t cells_start_ = 0;
@@ -66,7 +72,27 @@ class DataBlockReader {
 
   // Each returns false if the block has no such entry.
   bool FirstRow() { return EnterAt(0); }
-  bool NextRow();
+  bool NextRow() {
+    if (rows_.empty()) return false;
+    entry_start_ = rows_.rest().data();
+    // A local copy can live in registers.
+    ByteReader in = rows_;
+    const uint64_t shared = in.Varint();
+    const std::string_view suffix = in.Sized();
+    const auto length = in.BigEndian<uint16_t>();
+    cells_ = ByteReader(in.Bytes(length == kCellsToEndOfBlock ? in.rest().size() : length));
+    rows_ = in;
+    if (cells_.empty() || shared > row_size_) [[unlikely]] {
+      ok_ = false;
+      return false;
+    }
+    // Entries are far apart, and a scan that skips them would otherwise wait for memory at each one.
+    PrefetchLine(in.rest().data());
+    row_size_ = shared + suffix.size();
+    if (row_size_ > row_buffer_.size()) row_buffer_.resize(row_size_);
+    PutBytes(row_buffer_.data() + shared, suffix);
+    return true;
+  }
   bool SeekRow(std::string_view row);
   bool SeekRowBefore(std::string_view row);
 
@@ -75,6 +101,8 @@ class DataBlockReader {
   bool at_last_row() const { return rows_.empty(); }
   bool has_more_cells() const { return !cells_.empty(); }
 
+  // Starts to fetch the entries that SeekRow will go through, and returns the restart at which they begin.
+  size_t PrefetchEntriesNear(std::string_view row) const;
   // Each cell's place depends on the one before, so their misses would otherwise come one after another.
   void PrefetchCells() const { Prefetch(cells_.rest().substr(0, kBytesToPrefetch)); }
   // Guesses that it is as long as this one.
@@ -123,6 +151,7 @@ class DataBlockReader {
   }
 
   bool EnterAt(size_t restart);
+  bool EnterBefore(size_t restart, std::string_view row);
   size_t RestartsBefore(std::string_view row) const;
 
   OffsetTable restarts_;

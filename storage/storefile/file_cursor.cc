@@ -34,9 +34,12 @@ bool FileCursor::LoadBlock(size_t index) {
     return false;
   }
   if (std::exchange(keep_block_, false)) context_.kept_blocks.push_back(std::move(block_.memory));
-  entry_ = partition_[index];
   context_.held_bytes -= block_.bytes.size();
-  block_ = file_->Read(entry_.handle, fill_cache_, context_);
+  const BlockNumber number = NumberOfBlock(partition_index_, index);
+  partition_.PrefetchEntry(index);
+  block_ = file_->FindCached(number, context_);
+  entry_ = partition_[index];
+  if (!block_) block_ = file_->ReadUncached(number, entry_.handle, fill_cache_, context_);
   context_.held_bytes += block_.bytes.size();
   if (!block_) return false;
   block_index_ = index;
@@ -44,16 +47,43 @@ bool FileCursor::LoadBlock(size_t index) {
   return true;
 }
 
-bool FileCursor::LoadNextBlock() {
+[[gnu::noinline]] bool FileCursor::LoadNextBlock() {
   const bool loaded = block_index_ + 1 < partition_.size()
                           ? LoadBlock(block_index_ + 1)
                           : LoadPartition(partition_index_ + 1) && LoadBlock(0);
-  if (loaded && block_index_ + 1 < partition_.size()) file_->Expect(partition_[block_index_ + 1].handle);
+  if (loaded && block_index_ + 1 < partition_.size()) {
+    file_->PrefetchBlock(NumberOfBlock(partition_index_, block_index_ + 1), kBytesToPrefetch);
+    file_->PrefetchCacheEntry(NumberOfBlock(partition_index_, block_index_ + 2));
+  }
   return loaded;
 }
 
+bool FileCursor::LoadPartitionReaching(std::string_view row, std::string_view qualifier) {
+  if (!LoadPartition(file_->top_index().Find(row, qualifier))) return false;
+  partition_.PrefetchSearch();
+  return true;
+}
+
 bool FileCursor::LoadBlockReaching(std::string_view row, std::string_view qualifier) {
-  return LoadPartition(file_->top_index().Find(row, qualifier)) && LoadBlock(partition_.Find(row, qualifier));
+  return LoadPartitionReaching(row, qualifier) && LoadBlock(partition_.Find(row, qualifier));
+}
+
+void FileCursor::PrepareSeek(std::string_view row, SeekStep step) {
+  if (step == SeekStep::kPartition) {
+    Exhaust();
+    prepared_block_ = !failed() && LoadPartitionReaching(row, {}) ? 0 : kNowhere;
+  } else if (prepared_block_ >= partition_.size() || failed()) {
+    return;
+  } else if (step == SeekStep::kIndexEntry) {
+    prepared_block_ = partition_.Find(row, {});
+    if (prepared_block_ == partition_.size()) return;
+    partition_.PrefetchEntry(prepared_block_);
+    file_->PrefetchCacheEntry(NumberOfBlock(partition_index_, prepared_block_));
+  } else if (step == SeekStep::kBlockTable) {
+    file_->PrefetchBlock(NumberOfBlock(partition_index_, prepared_block_), BlockCache::kBytesOfFirstRow);
+  } else if (LoadBlock(prepared_block_)) {
+    reader_.PrefetchEntriesNear(row);
+  }
 }
 
 void FileCursor::CheckReader() {
@@ -64,7 +94,7 @@ void FileCursor::CheckReader() {
   Exhaust();
 }
 
-void FileCursor::EnterRow(bool found) {
+[[gnu::flatten]] void FileCursor::EnterRow(bool found) {
   has_row_ = has_cell_ = found;
   if (!found) {
     CheckReader();
@@ -86,7 +116,7 @@ void FileCursor::ReadCell() {
   CheckReader();
 }
 
-void FileCursor::SeekRow(std::string_view row) {
+[[gnu::noinline]] void FileCursor::SeekRow(std::string_view row) {
   // A short hop forward, as filters make, needs no index.
   const bool in_this_block =
       has_row_ && !in_wide_row_ && block_index_ != kNowhere && row_ < row && row <= entry_.row;
@@ -124,7 +154,7 @@ std::optional<std::string> FileCursor::LastRowOfPreviousBlock() {
   return std::nullopt;
 }
 
-void FileCursor::NextRow() {
+[[gnu::flatten]] void FileCursor::NextRow() {
   if (in_wide_row_) {
     FileCursor::SeekRow(RowAfter(row_));
   } else {
@@ -168,14 +198,14 @@ void FileCursor::SeekColumn(std::string_view qualifier) {
   has_cell_ = false;
 }
 
-void FileCursor::OfferColumns(PlainCells& plain) {
+[[gnu::flatten]] void FileCursor::OfferColumns(PlainCells& plain) {
   KeepCell();
   const bool took_last = reader_.OfferColumns(cell_, plain);
   CheckReader();
   if (took_last && has_cell_) NextColumn();
 }
 
-void FileCursor::SeekColumnInLaterBlock(std::string_view qualifier) {
+[[gnu::noinline]] void FileCursor::SeekColumnInLaterBlock(std::string_view qualifier) {
   // The block that reaches the column starts within this row, unless the row has no such column.
   has_cell_ = LoadBlockReaching(row_, qualifier) && reader_.FirstRow() && reader_.row() == row_;
   if (!has_cell_) {

@@ -16,12 +16,15 @@ namespace basalt::storage {
 // A cursor over one store file at a time.
 class FileCursor : public Cursor {
  public:
-  FileCursor(ReadContext& context, bool fill_cache) : context_(context), fill_cache_(fill_cache) {}
+  FileCursor(ReadContext& context, bool fill_cache) : context_(context), fill_cache_(fill_cache) {
+    prepares_seeks_ = true;
+  }
 
   // Turns to this file, which must stay open; seek next.
   void Attach(const StoreFile& file);
 
   void SeekRow(std::string_view row) override;
+  void PrepareSeek(std::string_view row, SeekStep step) override;
   void SeekRowBefore(std::string_view row) override;
   void NextRow() override;
   void NextCell() final;
@@ -40,6 +43,7 @@ class FileCursor : public Cursor {
   bool LoadPartition(size_t index);
   bool LoadBlock(size_t index);
   bool LoadNextBlock();
+  bool LoadPartitionReaching(std::string_view row, std::string_view qualifier);
   bool LoadBlockReaching(std::string_view row, std::string_view qualifier);
 
   // Shows the reader's entry as the present row, if there is one.
@@ -59,6 +63,7 @@ class FileCursor : public Cursor {
   size_t partition_index_ = kNowhere;
   IndexBlock partition_;
   size_t block_index_ = kNowhere;
+  size_t prepared_block_ = kNowhere;
   IndexEntry entry_;
   Block block_;
   DataBlockReader reader_;

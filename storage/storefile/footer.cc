@@ -8,7 +8,9 @@ namespace basalt::storage {
 namespace {
 
 constexpr std::string_view kMagic = "BasaltSF";
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
+// The same, but no block has a guide.
+constexpr uint32_t kOldestFormatVersion = 1;
 constexpr size_t kCheckedBytes = Footer::kBytes - kMagic.size() - sizeof(uint32_t);
 
 // The summary's numbers, in their order in the file.
@@ -46,9 +48,9 @@ Result<Footer> Footer::Decode(std::string_view bytes) {
   if (reader.rest() != kMagic) return Status(ErrorCode::kCorruption, "it does not end like a store file");
   if (checksum != Crc32c(bytes.substr(0, kCheckedBytes)))
     return Status(ErrorCode::kCorruption, "its footer fails its checksum");
-  if (version != kFormatVersion) {
-    return Error(ErrorCode::kUnsupported, "it has format version {}, and this Basalt reads version {}",
-                 version, kFormatVersion);
+  if (version < kOldestFormatVersion || version > kFormatVersion) {
+    return Error(ErrorCode::kUnsupported, "it has format version {}, and this Basalt reads versions {} to {}",
+                 version, kOldestFormatVersion, kFormatVersion);
   }
   return footer;
 }

@@ -77,9 +77,18 @@ class IndexBlock {
     return entry;
   }
 
+  // These start to fetch what Find will read, and what operator[] will.
+  void PrefetchSearch() const {
+    table_.PrefetchOffsets();
+    if (guide_ != nullptr) guide_->PrefetchAbbreviations();
+  }
+  void PrefetchEntry(size_t index) const {
+    constexpr size_t kUsualEntryBytes = 48;
+    Prefetch(table_.From(index).substr(0, kUsualEntryBytes));
+  }
+
   // The first entry that reaches this column or a later one; size() if there is none.
   size_t Find(std::string_view row, std::string_view qualifier) const {
-    table_.PrefetchOffsets();
     const Stretch stretch = guide_ != nullptr ? guide_->Narrow(row) : Stretch{0, size()};
     return table_.PartitionPoint(stretch.first, stretch.last, [&](ByteReader entry) {
       const int order = CompareKeys(entry.Sized(), row);

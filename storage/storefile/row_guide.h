@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,48 +20,65 @@ struct Stretch {
   size_t last = 0;
 };
 
-// Abbreviations of sorted rows, which answer most of a search from a few cache lines and with no branch to
-// mispredict.
+// The start of `first` that all rows up to `last` have in common, as far as it is worth leaving out.
+inline std::string_view CommonPrefix(std::string_view first, std::string_view last) {
+  constexpr size_t kLongestPrefix = 256;
+  first = first.substr(0, kLongestPrefix);
+  return {first.begin(), std::ranges::mismatch(first, last).in1};
+}
+
+template <typename Word>
+Word AbbreviateTo(std::string_view row, size_t prefix_bytes) {
+  return static_cast<Word>(Abbreviate(row, prefix_bytes) >> (8 * (sizeof(uint64_t) - sizeof(Word))));
+}
+
+// Searches sorted rows that all begin with `prefix` by their abbreviations, with no branch to mispredict. All
+// rows before the result precede `row`, and all after it follow `row`. It is mostly empty.
+template <typename AbbreviationAt>
+Stretch NarrowByAbbreviations(std::string_view row, std::string_view prefix, size_t count,
+                              AbbreviationAt abbreviation_at) {
+  const int order = CompareKeys(row.substr(0, prefix.size()), prefix);
+  if (order < 0 || count == 0) return {0, 0};
+  if (order > 0) return {count, count};
+  const auto wanted = AbbreviateTo<decltype(abbreviation_at(0))>(row, prefix.size());
+  const auto count_while = [&](auto holds) {
+    size_t found = 0;
+    for (size_t left = count; left > 1; left -= left / 2)
+      found += (left / 2) * static_cast<size_t>(holds(abbreviation_at(found + (left / 2) - 1), wanted));
+    return found + static_cast<size_t>(holds(abbreviation_at(found), wanted));
+  };
+  const size_t first = count_while(std::less());
+  if (first == count || abbreviation_at(first) != wanted) return {first, first};
+  return {first, count_while(std::less_equal())};
+}
+
+// Abbreviations of an index's rows, which answer most of a search from a few cache lines.
 class RowGuide {
  public:
   RowGuide() = default;
   RowGuide(size_t count, absl::FunctionRef<std::string_view(size_t)> row_at) {
     if (count == 0) return;
-    const std::string_view first = row_at(0).substr(0, kLongestPrefix);
-    prefix_.assign(first.begin(), std::ranges::mismatch(first, row_at(count - 1)).in1);
+    prefix_ = CommonPrefix(row_at(0), row_at(count - 1));
     abbreviations_.reserve(count);
     for (size_t index = 0; index < count; ++index)
       abbreviations_.push_back(Abbreviate(row_at(index), prefix_.size()));
   }
 
-  // All rows before the result precede `row`, and all after it follow `row`. It is mostly empty.
-  Stretch Narrow(std::string_view row) const {
-    const size_t count = abbreviations_.size();
+  void PrefetchAbbreviations() const {
     Prefetch({reinterpret_cast<const char*>(abbreviations_.data()),
-              std::min(count, kPrefetchedRows) * sizeof(uint64_t)});
-    const int order = CompareKeys(row.substr(0, prefix_.size()), prefix_);
-    if (order < 0 || count == 0) return {0, 0};
-    if (order > 0) return {count, count};
-    const uint64_t wanted = Abbreviate(row, prefix_.size());
-    const size_t first = CountWhile([&](uint64_t known) { return known < wanted; });
-    if (first == count || abbreviations_[first] != wanted) return {first, first};
-    return {first, CountWhile([&](uint64_t known) { return known <= wanted; })};
+              std::min(abbreviations_.size(), kPrefetchedRows) * sizeof(uint64_t)});
+  }
+
+  Stretch Narrow(std::string_view row) const {
+    return NarrowByAbbreviations(row, prefix_, abbreviations_.size(),
+                                 [&](size_t index) { return abbreviations_[index]; });
   }
 
  private:
-  static constexpr size_t kLongestPrefix = 256;
   // Those of a partition.
   static constexpr size_t kPrefetchedRows = 64;
 
-  template <typename Holds>
-  size_t CountWhile(Holds holds) const {
-    size_t found = 0;
-    for (size_t left = abbreviations_.size(); left > 1; left -= left / 2)
-      found += (left / 2) * static_cast<size_t>(holds(abbreviations_[found + (left / 2) - 1]));
-    return found + static_cast<size_t>(holds(abbreviations_[found]));
-  }
-
-  std::string prefix_;  // What all the rows begin with.
+  std::string prefix_;
   std::vector<uint64_t> abbreviations_;
 };
 

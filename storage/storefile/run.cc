@@ -30,6 +30,13 @@ class RunCursor final : public FileCursor {
 
   void SeekRow(std::string_view row) override { SeekFromSlice(SliceReaching(slices_, row), row); }
 
+  void PrepareSeek(std::string_view row, SeekStep step) override {
+    if (step == SeekStep::kPartition) index_ = SliceReaching(slices_, row);
+    if (index_ == slices_.size()) return;
+    if (step == SeekStep::kPartition) Attach(*slices_[index_].file);
+    FileCursor::PrepareSeek(WithinSlice(row), step);
+  }
+
   void SeekRowBefore(std::string_view row) override {
     size_t index = row.empty() ? slices_.size() : std::min(SliceReaching(slices_, row) + 1, slices_.size());
     while (index-- > 0 && !failed()) {
@@ -54,10 +61,15 @@ class RunCursor final : public FileCursor {
     return slice.rows;
   }
 
+  std::string_view WithinSlice(std::string_view row) const {
+    const std::string_view start = slices_[index_].rows.start;
+    return Precedes(row, start) ? start : row;
+  }
+
   void SeekFromSlice(size_t index, std::string_view row) {
     for (; index < slices_.size() && !failed(); ++index) {
       const RowRange& rows = Enter(index);
-      FileCursor::SeekRow(Precedes(row, rows.start) ? std::string_view(rows.start) : row);
+      FileCursor::SeekRow(WithinSlice(row));
       if (has_row_ && (!is_cut_ || row_ < rows.end)) return;
     }
     Exhaust();
@@ -111,10 +123,10 @@ Run::Run(std::vector<Slice> slices) : slices_(std::move(slices)) {
   }
 }
 
-bool Run::MayContainRow(std::string_view row, uint64_t row_hash, ReadContext& context) const {
+BloomProbe Run::ProbeRow(std::string_view row, uint64_t row_hash, ReadContext& context) const {
   const size_t index = SliceReaching(slices_, row);
-  return index < slices_.size() && !Precedes(row, slices_[index].rows.start) &&
-         slices_[index].file->MayContainRow(row, row_hash, context);
+  if (index == slices_.size() || Precedes(row, slices_[index].rows.start)) return BloomProbe(false);
+  return slices_[index].file->ProbeRow(row, row_hash, context);
 }
 
 std::unique_ptr<Cursor> Run::NewCursor(ReadContext& context, bool fill_cache) const {

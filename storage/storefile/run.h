@@ -40,7 +40,7 @@ class Run {
   // Of all slices together, with counts scaled to them. `written_at` is the earliest.
   const StoreFileSummary& summary() const { return summary_; }
 
-  bool MayContainRow(std::string_view row, uint64_t row_hash, ReadContext& context) const;
+  BloomProbe ProbeRow(std::string_view row, uint64_t row_hash, ReadContext& context) const;
   // The run and the context must outlive the cursor.
   std::unique_ptr<Cursor> NewCursor(ReadContext& context, bool fill_cache) const;
   ReadCost& read_cost() const { return read_cost_; }

@@ -5,7 +5,6 @@
 #include "common/errors.h"
 #include "common/log.h"
 #include "common/work_watch.h"
-#include "storage/storefile/bloom_filter.h"
 #include "storage/storefile/footer.h"
 #include "storage/storefile/rationed_file.h"
 
@@ -64,11 +63,13 @@ Status StoreFile::Named(const Status& error) const {
 
 Status StoreFile::Malformed() const { return Named({ErrorCode::kCorruption, "a block is malformed"}); }
 
-Block StoreFile::Read(BlockHandle handle, bool fill_cache, ReadContext& context) const {
-  if (Block cached = cache_->Find(cache_key_, handle.offset)) {
-    context.cache_balance += std::ssize(cached.bytes);
-    return cached;
-  }
+Block StoreFile::Read(BlockNumber number, BlockHandle handle, bool fill_cache, ReadContext& context) const {
+  if (Block cached = FindCached(number, context)) return cached;
+  return ReadUncached(number, handle, fill_cache, context);
+}
+
+Block StoreFile::ReadUncached(BlockNumber number, BlockHandle handle, bool fill_cache,
+                              ReadContext& context) const {
   if (Status stop = WorkWatch::Spend(handle.size); !stop.ok()) {
     context.Fail(std::move(stop));
     return {};
@@ -83,16 +84,16 @@ Block StoreFile::Read(BlockHandle handle, bool fill_cache, ReadContext& context)
     return {};
   }
   context.cache_balance -= std::ssize(block->bytes);
-  if (fill_cache) cache_->Insert(cache_key_, handle.offset, *block);
+  if (fill_cache) cache_->Insert(cache_key_, number, *block);
   return *std::move(block);
 }
 
 template <typename Content>
-Block StoreFile::ReadAndHold(BlockHandle handle, uint64_t charge, Held<Content>& held,
+Block StoreFile::ReadAndHold(BlockNumber number, BlockHandle handle, uint64_t charge, Held<Content>& held,
                              ReadContext& context) const {
   using State = Held<Content>::State;
   const bool has_room = cache_->TryPin(charge);
-  Block block = Read(handle, !has_room, context);
+  Block block = Read(number, handle, !has_room, context);
   if (!has_room) return block;
   State state = State::kEmpty;
   if (block && held.state.compare_exchange_strong(state, State::kBeingSet)) {
@@ -114,20 +115,21 @@ void StoreFile::Partition::Set(const Block& read) {
 IndexBlock StoreFile::ReadPartition(size_t index, ReadContext& context) const {
   if (const Partition* held = partitions_[index].get()) return held->index;
   const BlockHandle handle = top_index_[index].handle;
-  return IndexBlock(ReadAndHold(handle, handle.size + kBytesOfGuide, partitions_[index], context));
+  return IndexBlock(ReadAndHold(NumberOfPartition(index), handle, handle.size + kBytesOfGuide,
+                                partitions_[index], context));
 }
 
-bool StoreFile::MayContainRow(std::string_view row, uint64_t row_hash, ReadContext& context) const {
+BloomProbe StoreFile::ProbeRow(std::string_view row, uint64_t row_hash, ReadContext& context) const {
   const size_t index = top_index_.Find(row, {});
-  if (index == top_index_.size()) return false;
+  if (index == top_index_.size()) return BloomProbe(false);
   Prefetch({reinterpret_cast<const char*>(&partitions_[index]), sizeof(Partition)});
-  if (const BloomFilter* held = bloom_filters_[index].get())
-    return BloomFilterMayContain(held->block.bytes, row_hash);
+  if (const BloomFilter* held = bloom_filters_[index].get()) return {held->block.bytes, row_hash};
   const IndexEntry partition = top_index_[index];
-  if (partition.bloom_size == 0) return true;
-  const Block filter = ReadAndHold({partition.handle.offset - partition.bloom_size, partition.bloom_size},
+  if (partition.bloom_size == 0) return BloomProbe(true);
+  const Block filter = ReadAndHold(NumberOfBloomFilter(index),
+                                   {partition.handle.offset - partition.bloom_size, partition.bloom_size},
                                    partition.bloom_size, bloom_filters_[index], context);
-  return filter && BloomFilterMayContain(filter.bytes, row_hash);
+  return BloomProbe(filter && BloomProbe(filter.bytes, row_hash).MayContain());
 }
 
 Result<std::vector<RowSample>> StoreFile::SampleRows() const {
@@ -156,9 +158,11 @@ Status StoreFile::VerifyBlocks() const {
   for (size_t index = 0; index < top_index_.size() && context.status.ok(); ++index) {
     const IndexEntry entry = top_index_[index];
     if (entry.bloom_size != 0)
-      Read({entry.handle.offset - entry.bloom_size, entry.bloom_size}, false, context);
-    const IndexBlock partition(Read(entry.handle, false, context));
-    for (size_t block = 0; block < partition.size(); ++block) Read(partition[block].handle, false, context);
+      Read(NumberOfBloomFilter(index), {entry.handle.offset - entry.bloom_size, entry.bloom_size}, false,
+           context);
+    const IndexBlock partition(Read(NumberOfPartition(index), entry.handle, false, context));
+    for (size_t block = 0; block < partition.size(); ++block)
+      Read(NumberOfBlock(index, block), partition[block].handle, false, context);
   }
   return context.status;
 }

@@ -10,6 +10,7 @@
 
 #include "storage/cursor.h"
 #include "storage/storefile/block_cache.h"
+#include "storage/storefile/bloom_filter.h"
 #include "storage/storefile/index_block.h"
 #include "storage/storefile/store_file_summary.h"
 
@@ -36,14 +37,21 @@ class StoreFile {
   const IndexBlock& top_index() const { return top_index_; }
 
   // On a failure, which goes to the context, these three answer false or with nothing.
-  bool MayContainRow(std::string_view row, uint64_t row_hash, ReadContext& context) const;
+  BloomProbe ProbeRow(std::string_view row, uint64_t row_hash, ReadContext& context) const;
   // Valid for as long as the file is open.
   IndexBlock ReadPartition(size_t index, ReadContext& context) const;
-  Block Read(BlockHandle handle, bool fill_cache, ReadContext& context) const;
-  // From a reader that is going through the blocks in order, and will need this one next.
-  void Expect(BlockHandle next) const {
-    cache_->PrefetchBlock(cache_key_, next.offset);
-    cache_->PrefetchEntry(cache_key_, next.offset + next.size);
+  Block ReadUncached(BlockNumber number, BlockHandle handle, bool fill_cache, ReadContext& context) const;
+
+  // Nothing if the cache lacks it.
+  Block FindCached(BlockNumber number, ReadContext& context) const {
+    Block cached = cache_->Find(cache_key_, number);
+    context.cache_balance += std::ssize(cached.bytes);
+    return cached;
+  }
+  // The two steps by which a reader announces a block that it will need.
+  void PrefetchCacheEntry(BlockNumber number) const { cache_->PrefetchEntry(cache_key_, number); }
+  void PrefetchBlock(BlockNumber number, size_t first_bytes) const {
+    cache_->PrefetchBlock(cache_key_, number, first_bytes);
   }
 
   // For a block that passed its checksum and still makes no sense.
@@ -77,9 +85,11 @@ class StoreFile {
     Block block;
   };
 
+  Block Read(BlockNumber number, BlockHandle handle, bool fill_cache, ReadContext& context) const;
   // `charge` is the memory that holding it takes.
   template <typename Content>
-  Block ReadAndHold(BlockHandle handle, uint64_t charge, Held<Content>& held, ReadContext& context) const;
+  Block ReadAndHold(BlockNumber number, BlockHandle handle, uint64_t charge, Held<Content>& held,
+                    ReadContext& context) const;
   StoreFile(std::string path, std::shared_ptr<BlockCache> cache, uint64_t cache_key);
   Status Load(FileSystem& file_system);
   Status Named(const Status& error) const;

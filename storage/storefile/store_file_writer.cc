@@ -17,6 +17,8 @@ constexpr size_t kWriteBytes = 256 << 10;
 constexpr uint32_t kMaxBlocksToSkip = 32;
 // Such a value has a block to itself, so that a read of its small neighbours need not load it.
 constexpr size_t kLargeValueBytes = 64 << 10;
+// A cached block's count of references and trailer, and some slack for a row that is longer than the last.
+constexpr size_t kBytesAroundBlock = 96;
 
 }  // namespace
 
@@ -33,9 +35,8 @@ void StoreFileWriter::BeginRow(std::string_view row) {
 void StoreFileWriter::Add(const StoredCell& cell) {
   const int order = row_has_cells_ ? cell.qualifier.compare(qualifier_) : 1;
   BASALT_CHECK(order > 0 || (order == 0 && !VersionPrecedes(cell, previous_)));
-  const bool ends_block = block_.size() >= (row_has_cells_ ? 2 : 1) * size_t{options_.block_bytes} ||
-                          block_.must_finish() ||
-                          (cell.value.size() >= kLargeValueBytes && block_.size() > 0);
+  const bool ends_block =
+      IsBlockFull() || block_.must_finish() || (cell.value.size() >= kLargeValueBytes && block_.size() > 0);
   if (ends_block) FinishBlock(row_has_cells_);
   if (!row_has_cells_) {
     summary_.last_row.swap(next_row_);
@@ -47,6 +48,12 @@ void StoreFileWriter::Add(const StoredCell& cell) {
   previous_ = cell;
   row_has_cells_ = true;
   Count(cell);
+}
+
+// The allocator rounds a block that is just over 8 KiB up to 10.
+bool StoreFileWriter::IsBlockFull() const {
+  if (row_has_cells_) return block_.size() >= 2 * size_t{options_.block_bytes};
+  return block_.size() > 0 && block_.LikelySizeWithAnotherRow() + kBytesAroundBlock > options_.block_bytes;
 }
 
 void StoreFileWriter::Count(const StoredCell& cell) {
@@ -70,7 +77,7 @@ void StoreFileWriter::FinishBlock(bool row_continues) {
   summary_.uncompressed_bytes += content.size();
   const BlockHandle handle = Emit(content, NextCompression());
   if (handle.size < content.size()) next_skip_ = blocks_to_skip_ = 0;
-  if (options_.on_block) options_.on_block(handle.offset, content);
+  if (options_.on_block) options_.on_block(NumberOfBlock(top_index_.count(), partition_.count()), content);
   block_.Reset();
   partition_.Add(
       {.row = summary_.last_row, .qualifier = qualifier_, .handle = handle, .row_continues = row_continues});

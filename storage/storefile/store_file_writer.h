@@ -10,6 +10,7 @@
 #include "common/byte_buffer.h"
 #include "common/table_schema.h"
 #include "filesystem/file_system.h"
+#include "storage/storefile/block_cache.h"
 #include "storage/storefile/data_block.h"
 #include "storage/storefile/expiry_histogram.h"
 #include "storage/storefile/index_block.h"
@@ -19,12 +20,12 @@ namespace basalt::storage {
 
 struct StoreFileOptions {
   Compression compression = Compression::kLz4;
-  // A block ends at the first row boundary past this size, or within a row at twice this size.
+  // A block ends before the row that is likely to take it past this size, or within a row at twice this size.
   uint32_t block_bytes = 8 << 10;
   bool bloom_filter = true;
   Timestamp written_at = 0;
-  // Is shown each data block's offset and uncompressed content.
-  std::function<void(uint64_t, std::string_view)> on_block;
+  // Is shown each data block's uncompressed content.
+  std::function<void(BlockNumber, std::string_view)> on_block;
 };
 
 // Writes one store file. Cells must come in the order of a Cursor, which is checked.
@@ -45,6 +46,7 @@ class StoreFileWriter {
   Status Finish();
 
  private:
+  bool IsBlockFull() const;
   void Count(const StoredCell& cell);
   void FinishBlock(bool row_continues);
   void FinishPartition();

@@ -17,16 +17,17 @@ constexpr int kMaxMoves = 300;
 
 std::string SampleFile(Compression compression) {
   MemoryFileSystem disk;
-  storage::StoreFileWriter writer(*disk.Create(kPath), {.compression = compression, .block_bytes = 100});
-  for (char row = 'a'; row < 'm'; ++row) {
+  storage::StoreFileWriter writer(*disk.Create(kPath), {.compression = compression, .block_bytes = 400});
+  // The first block has enough rows for a guide.
+  for (char row = 'a'; row < '~'; ++row) {
     writer.BeginRow(std::string("row-") + row);
-    if (row == 'c') {
+    if (row == 'y') {
       for (const CellView& cell : SampleCells())
         writer.Add({cell.qualifier, cell.value, cell.timestamp, 1, cell.ttl_ms, cell.type});
     }
     // One row spans blocks.
-    for (char column = 'm'; column < (row == 'h' ? 'z' : 'n'); ++column)
-      writer.Add({{&column, 1}, std::string(row == 'h' ? 40 : 1, 'v'), 5, 2});
+    for (char column = 'm'; column < (row == 'z' ? 'z' : 'n'); ++column)
+      writer.Add({{&column, 1}, std::string(row == 'z' ? 100 : 1, 'v'), 5, 2});
   }
   BASALT_CHECK(writer.Finish().ok());
   return *ReadWholeFile(disk, kPath);
@@ -59,7 +60,7 @@ Status Walk(const storage::StoreFile& file, bool reversed) {
       MoveInRow(cursor, move);
     } else if (reversed) {
       cursor.SeekRowBefore(row);
-    } else if (file.MayContainRow(row, Hash64(row), context) && move % 2 == 0) {
+    } else if (file.ProbeRow(row, Hash64(row), context).MayContain() && move % 2 == 0) {
       cursor.NextRow();
     } else {
       cursor.SeekRow(RowAfter(row));

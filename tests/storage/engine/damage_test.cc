@@ -67,7 +67,7 @@ class DamageTest : public testing::Test, public TestEngine {
 };
 
 TEST_F(DamageTest, ABitInEachByteOfAStoreFileAndOfAManifestCanBeMended) {
-  options.block_bytes = 100;
+  options.block_bytes = 240;
   ASSERT_OK(Start());
   for (int row = 0; row < 30; ++row) ASSERT_OK(Put(std::to_string(row), "q", std::string(row * 3, 'v')));
   ASSERT_OK(region->Flush());

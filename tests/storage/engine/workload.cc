@@ -87,7 +87,7 @@ void Workload::Configure(TestEngine& test) {
                             {"NEW_VERSION_BEHAVIOR", write_order_ ? "true" : "false"},
                             {"COMPRESSION", kCodecs[Below(kCodecs.size())]},
                             {"BLOOMFILTER", Below(3) == 0 ? "NONE" : "ROW"}});
-  test.options.block_bytes = 16 << Below(8);
+  test.options.block_bytes = 64 << Below(7);
   test.options.store_file_bytes = 256 << Below(10);
   test.options.flush_bytes = 1024 << Below(5);
   test.options.log_segment_bytes = 4096 << Below(4);

@@ -46,7 +46,7 @@ class StoreFileTest : public testing::Test {
     Rows rows;
     for (cursor.SeekRow(""); cursor.has_row(); cursor.NextRow()) {
       const std::string row(cursor.row());
-      if (!(*file)->MayContainRow(row, Hash64(row), context)) break;
+      if (!(*file)->ProbeRow(row, Hash64(row), context).MayContain()) break;
       for (; cursor.has_cell(); cursor.NextCell())
         rows[row][std::string(cursor.cell().qualifier)].emplace_back(cursor.cell().value);
     }
@@ -131,6 +131,26 @@ TEST_F(StoreFileTest, EveryMoveOfACursorAgreesWithASortedMap) {
   }
 }
 
+TEST_F(StoreFileTest, BlocksOfLikeRowsNearlyFillTheirSizeAndAreCachedUnderTheNumbersThatReadersUse) {
+  Rows rows;
+  for (int row = 10'000; row < 14'000; ++row) rows[std::to_string(row)]["q"] = {std::string(100, 'v')};
+  std::map<BlockNumber, std::string> shown;
+  Write(rows, {.block_bytes = 2048,
+               .on_block = [&](BlockNumber number, std::string_view block) { shown[number] = block; }});
+  const auto file = Must(Open());
+  ASSERT_GT(file->top_index().size(), 1);
+  ReadContext context;
+  for (size_t index = 0; index < file->top_index().size(); ++index) {
+    const IndexBlock partition = file->ReadPartition(index, context);
+    for (size_t block = 0; block < partition.size(); ++block) {
+      const BlockNumber number = NumberOfBlock(index, block);
+      EXPECT_EQ(file->ReadUncached(number, partition[block].handle, false, context).bytes, shown[number]);
+      EXPECT_LE(shown[number].size(), 2048 - 32);
+    }
+  }
+  EXPECT_GT(shown.begin()->second.size(), 1700);
+}
+
 TEST_F(StoreFileTest, EveryFlippedBitIsAnErrorThatNamesTheFile) {
   SetLogLevel(LogLevel::kOff);
   const Rows rows = {{"a", {{"q", {std::string(200, 'v')}}}}, {"b", {{"q", {"1", "2"}}, {"r", {"3"}}}}};
@@ -151,7 +171,7 @@ TEST_F(StoreFileTest, TheBloomFilterTurnsMostAbsentRowsAway) {
   ReadContext context;
   int passed = 0;
   for (int row = 1; row < 10'000; row += 2)
-    passed += file->MayContainRow(std::to_string(row), Hash64(std::to_string(row)), context) ? 1 : 0;
+    passed += file->ProbeRow(std::to_string(row), Hash64(std::to_string(row)), context).MayContain() ? 1 : 0;
   EXPECT_LT(passed, 100);
 }
 
