@@ -151,6 +151,9 @@ TEST_F(LogTest, GrowsWithUseAndShrinksOnceReleased) {
     ASSERT_LT(log->end(), 500U << 20);
     ASSERT_OK(Commit(*log, record));
   }
+  // A spare counts as used while it still waits, and a segment of 1 MiB is not worth shrinking.
+  for (const LogPosition enough = log->end() + (2 << 20); log->end() < enough;)
+    ASSERT_OK(Commit(*log, record));
   log->Release(log->end());
   EXPECT_TRUE(Eventually([&] { return BytesOnDisk() < 200; }));
   ASSERT_OK(Commit(*log, "after"));
