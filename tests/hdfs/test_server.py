@@ -103,20 +103,26 @@ class ServerOnHdfsTest(unittest.TestCase):
         self.assertEqual(server.wait(), 0)
         self.assertRegex(self.basalt("check").stdout, "^0 problems .* not in use")
 
+    def syncs_after_durable_puts(self, before: dict[str, int]) -> dict[str, int]:
+        """A DataNode repeats its counts for ten seconds, so only one that has grown is of this moment."""
+        puts = 50
+        self.shell(f"{puts}.times {{ |i| put 'durable', i.to_s, 'f:q', 'v' }}")
+        deadline = time.monotonic() + 60
+        while True:
+            after = syncs_by_data_node()
+            if all(after[node] >= count + puts for node, count in before.items()):
+                return after
+            self.assertLess(time.monotonic(), deadline, (before, after))
+            time.sleep(0.5)
+
     def test_every_replica_syncs_a_write_unless_it_asks_for_sync_wal(self) -> None:
-        synced_puts = 50
         self.start()
         self.shell("create 't', 'f', DURABILITY => 'SYNC_WAL'; create 'durable', 'f'")
-        before = syncs_by_data_node()
+        before = self.syncs_after_durable_puts(syncs_by_data_node())
         self.assertEqual(len(before), 3)
         self.put_rows("flushed")
-        self.shell(f"{synced_puts}.times {{ |i| put 'durable', i.to_s, 'f:q', 'v' }}")
-        # A DataNode shows its counts anew every ten seconds.
-        deadline = time.monotonic() + 60
-        while min(added := [now - before[node] for node, now in syncs_by_data_node().items()]) < synced_puts:
-            self.assertLess(time.monotonic(), deadline, added)
-            time.sleep(0.5)
-        self.assertLess(max(added), ROWS)
+        after = self.syncs_after_durable_puts(before)
+        self.assertLess(max(after[node] - count for node, count in before.items()), ROWS)
 
     def test_data_is_private_whatever_the_sites_umask(self) -> None:
         self.flags.append("-Dfs.permissions.umask-mode=022")
