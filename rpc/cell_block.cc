@@ -84,6 +84,12 @@ void AppendToCellBlock(std::span<const CellView> cells, size_t bytes, ByteBuffer
     if (tag_bytes != 0) to = PutTtlTag(PutBigEndian(to, uint16_t{kTtlTagBytes}), cell.ttl_ms);
   }
   block.CommitUpTo(to);
+  // A long reply leaves the processor's cache, and the next row's stores would wait for their lines.
+  constexpr size_t kLongReplyBytes = 32 << 10;
+  constexpr size_t kMostBytesAhead = 2048;
+  if (block.size() < kLongReplyBytes) return;
+  const size_t ahead = std::min({bytes, kMostBytesAhead, block.capacity() - block.size()});
+  for (size_t at = 0; at < ahead; at += 64) __builtin_prefetch(to + at, 1);
 }
 
 Result<CellType> CellTypeOf(uint32_t code) {
