@@ -34,6 +34,8 @@ class WritableFile {
   // After OK they survive a power cut, provided that the file's name does. Never call it again after it has
   // failed: the system may have dropped the bytes and would then report success.
   virtual Status Sync() = 0;
+  // A hint, after Sync, that nobody will read or write the file soon.
+  virtual void LeaveCache() {}
 };
 
 struct FolderEntry {

@@ -91,6 +91,8 @@ class PosixWritableFile final : public WritableFile {
     return {};
   }
 
+  void LeaveCache() override { posix_fadvise(file_.number(), 0, 0, POSIX_FADV_DONTNEED); }
+
  private:
   static constexpr uint64_t kWriteBackBytes = 2 << 20;
   static constexpr uint64_t kMostBytesOnTheirWay = 8 << 20;

@@ -17,6 +17,12 @@ uint32_t Checksum(std::string_view bytes, uint64_t file_offset) {
   return Crc32c(bytes, static_cast<uint32_t>(file_offset));
 }
 
+void AppendTrailer(uint32_t checksum_of_payload, Compression compression, ByteBuffer& out) {
+  const auto codec = static_cast<char>(compression);
+  out.Append({&codec, 1});
+  out.CommitUpTo(PutBigEndian(out.Reserve(sizeof(uint32_t)), Crc32c({&codec, 1}, checksum_of_payload)));
+}
+
 Status Damaged(BlockHandle handle, std::string_view how) {
   return Error(ErrorCode::kCorruption, "the block at offset {} {}", handle.offset, how);
 }
@@ -34,9 +40,11 @@ void AppendBlock(std::string_view content, Compression compression, uint64_t fil
     }
   }
   if (compression == Compression::kNone) out.Append(content);
-  out.CommitUpTo(PutBigEndian(out.Reserve(kTrailerBytes), static_cast<uint8_t>(compression)));
-  const uint32_t checksum = Checksum(out.view().substr(start), file_offset);
-  out.CommitUpTo(PutBigEndian(out.Reserve(sizeof checksum), checksum));
+  AppendTrailer(Checksum(out.view().substr(start), file_offset), compression, out);
+}
+
+void AppendTrailerOfPlainBlock(std::string_view content, uint64_t file_offset, ByteBuffer& out) {
+  AppendTrailer(Checksum(content, file_offset), Compression::kNone, out);
 }
 
 Result<Block> ReadBlock(const ReadableFile& file, BlockHandle handle, IoMode mode) {

@@ -31,6 +31,9 @@ struct Block {
 // the content is stored as it is.
 void AppendBlock(std::string_view content, Compression compression, uint64_t file_offset, ByteBuffer& out);
 
+// Appends what must follow `content` in the file, if that is written as it is.
+void AppendTrailerOfPlainBlock(std::string_view content, uint64_t file_offset, ByteBuffer& out);
+
 // An error does not name the file.
 Result<Block> ReadBlock(const ReadableFile& file, BlockHandle handle, IoMode mode);
 

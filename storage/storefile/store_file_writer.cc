@@ -75,13 +75,28 @@ void StoreFileWriter::Count(const StoredCell& cell) {
 void StoreFileWriter::FinishBlock(bool row_continues) {
   const std::string_view content = block_.Finish();
   summary_.uncompressed_bytes += content.size();
-  const BlockHandle handle = Emit(content, NextCompression());
+  const BlockHandle handle = Emit(content, MayShrink(content) ? NextCompression() : Compression::kNone);
   if (handle.size < content.size()) next_skip_ = blocks_to_skip_ = 0;
   if (options_.on_block) options_.on_block(NumberOfBlock(top_index_.count(), partition_.count()), content);
   block_.Reset();
   partition_.Add(
       {.row = summary_.last_row, .qualifier = qualifier_, .handle = handle, .row_continues = row_continues});
   if (partition_.count() >= kBlocksPerPartition) FinishPartition();
+}
+
+// Large values are often compressed already, which a few samples show.
+bool StoreFileWriter::MayShrink(std::string_view content) const {
+  constexpr size_t kSamples = 8;
+  constexpr size_t kSampleBytes = 64 << 10;
+  if (content.size() < 4 * kSamples * kSampleBytes || options_.compression == Compression::kNone) return true;
+  ByteBuffer sample;
+  for (size_t index = 0; index < kSamples; ++index) {
+    sample.Truncate(0);
+    AppendBlock(content.substr(index * (content.size() / kSamples), kSampleBytes), options_.compression, 0,
+                sample);
+    if (sample.size() < kSampleBytes) return true;
+  }
+  return false;
 }
 
 Compression StoreFileWriter::NextCompression() {
@@ -107,15 +122,25 @@ void StoreFileWriter::FinishPartition() {
 
 BlockHandle StoreFileWriter::Emit(std::string_view content, Compression compression) {
   const uint64_t offset = flushed_bytes_ + pending_.size();
-  AppendBlock(content, compression, offset, pending_);
+  if (compression == Compression::kNone && content.size() >= kWriteBytes) {
+    WritePending();
+    Write(content);
+    AppendTrailerOfPlainBlock(content, offset, pending_);
+  } else {
+    AppendBlock(content, compression, offset, pending_);
+  }
   const BlockHandle handle{offset, flushed_bytes_ + pending_.size() - offset};
   if (pending_.size() >= kWriteBytes) WritePending();
   return handle;
 }
 
+void StoreFileWriter::Write(std::string_view bytes) {
+  if (status_.ok()) status_ = Post(*file_, bytes);
+  flushed_bytes_ += bytes.size();
+}
+
 void StoreFileWriter::WritePending() {
-  if (status_.ok()) status_ = Post(*file_, pending_.view());
-  flushed_bytes_ += pending_.size();
+  Write(pending_.view());
   pending_.Truncate(0);
 }
 

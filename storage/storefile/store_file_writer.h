@@ -50,8 +50,10 @@ class StoreFileWriter {
   void Count(const StoredCell& cell);
   void FinishBlock(bool row_continues);
   void FinishPartition();
+  bool MayShrink(std::string_view content) const;
   Compression NextCompression();
   BlockHandle Emit(std::string_view content, Compression compression);
+  void Write(std::string_view bytes);
   void WritePending();
 
   const std::unique_ptr<WritableFile> file_;

@@ -136,7 +136,12 @@ Status SegmentWriter::Roll() {
   BASALT_TRY(is_pipelined() ? pipelined_->Close() : Sync());
   // A reader that came before the seal must not find the next segment begun: it would take that for damage.
   BASALT_TRY(CheckNotFenced());
-  finished_.push_back({{current_.file.path, std::max<uint64_t>(offset_, current_.file.size)}, end_});
+  // A bulk load's log would push store files out of the page cache. Such a segment is no use as a spare,
+  // since each small write would first have to read its page.
+  const bool may_be_spare = SyncsOften();
+  if (!may_be_spare) current_.writer->LeaveCache();
+  const uint64_t ready_bytes = may_be_spare ? std::max<uint64_t>(offset_, current_.file.size) : 0;
+  finished_.push_back({{current_.file.path, ready_bytes}, end_});
   BASALT_TRY(Begin(std::move(next)));
   CrashPoint("log.rolled");
   return {};
