@@ -2,6 +2,7 @@
 
 #include "common/coding.h"
 #include "common/errors.h"
+#include "common/prefetch.h"
 #include "rpc/cell_tags.h"
 
 namespace basalt::rpc {
@@ -86,10 +87,8 @@ void AppendToCellBlock(std::span<const CellView> cells, size_t bytes, ByteBuffer
   block.CommitUpTo(to);
   // A long reply leaves the processor's cache, and the next row's stores would wait for their lines.
   constexpr size_t kLongReplyBytes = 32 << 10;
-  constexpr size_t kMostBytesAhead = 2048;
-  if (block.size() < kLongReplyBytes) return;
-  const size_t ahead = std::min({bytes, kMostBytesAhead, block.capacity() - block.size()});
-  for (size_t at = 0; at < ahead; at += 64) __builtin_prefetch(to + at, 1);
+  if (block.size() >= kLongReplyBytes)
+    Prefetch({to, std::min({bytes, kBytesToPrefetch, block.capacity() - block.size()})});
 }
 
 Result<CellType> CellTypeOf(uint32_t code) {

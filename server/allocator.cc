@@ -1,5 +1,6 @@
 // What jemalloc takes from the executable.
 
+#include <jemalloc/jemalloc.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -24,3 +25,15 @@ int AllocatorCondition(pthread_cond_t* condition, const pthread_condattr_t* /*al
   return 0;
 }
 }
+
+namespace {
+
+// jemalloc 5.3.0 makes its first arena before it takes the threshold from the options.
+[[gnu::constructor]] void GiveFirstArenaItsThreshold() {
+  size_t threshold = 0;
+  size_t size = sizeof threshold;
+  mallctl("opt.oversize_threshold", &threshold, &size, nullptr, 0);
+  mallctl("arena.0.oversize_threshold", nullptr, nullptr, &threshold, size);
+}
+
+}  // namespace

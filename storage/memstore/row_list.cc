@@ -7,7 +7,7 @@
 
 #include "common/coding.h"
 #include "storage/key_order.h"
-#include "storage/prefetch.h"
+#include "common/prefetch.h"
 
 namespace basalt::storage {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/prefetch.h"
+#include "common/prefetch.h"
 
 namespace basalt::storage {
 namespace {

@@ -1,6 +1,6 @@
 #include "storage/storefile/bloom_filter.h"
 
-#include "storage/prefetch.h"
+#include "common/prefetch.h"
 
 namespace basalt::storage {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "common/byte_buffer.h"
 #include "storage/plain_cells.h"
-#include "storage/prefetch.h"
+#include "common/prefetch.h"
 #include "storage/stored_cell.h"
 #include "storage/storefile/offset_table.h"
 

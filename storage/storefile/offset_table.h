@@ -9,7 +9,7 @@
 
 #include "common/byte_buffer.h"
 #include "common/coding.h"
-#include "storage/prefetch.h"
+#include "common/prefetch.h"
 
 namespace basalt::storage {
 

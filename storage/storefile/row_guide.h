@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "storage/key_order.h"
-#include "storage/prefetch.h"
+#include "common/prefetch.h"
 
 namespace basalt::storage {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace basalt::storage {
+namespace basalt {
 
 // About as much as a core can have on its way from memory at once.
 inline constexpr size_t kBytesToPrefetch = 2048;
@@ -21,4 +21,4 @@ inline void Prefetch(std::string_view bytes) {
   if (!bytes.empty()) PrefetchLine(&bytes.back());
 }
 
-}  // namespace basalt::storage
+}  // namespace basalt
