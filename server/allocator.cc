@@ -33,7 +33,7 @@ namespace {
   size_t threshold = 0;
   size_t size = sizeof threshold;
   mallctl("opt.oversize_threshold", &threshold, &size, nullptr, 0);
-  mallctl("arena.0.oversize_threshold", nullptr, nullptr, &threshold, size);
+  if (threshold != 0) mallctl("arena.0.oversize_threshold", nullptr, nullptr, &threshold, size);
 }
 
 }  // namespace

@@ -151,12 +151,14 @@ TEST_F(StoreFileTest, BlocksOfLikeRowsNearlyFillTheirSizeAndAreCachedUnderTheNum
   EXPECT_GT(shown.begin()->second.size(), 1700);
 }
 
-TEST_F(StoreFileTest, ALargeValueIsCompressedIfAnyPartOfItShrinks) {
+TEST_F(StoreFileTest, ALargeValueIsCompressedIfASampleOfItShrinks) {
   std::mt19937 random(1);
   std::string noise(3 << 20, '\0');
   std::ranges::generate(noise, [&] { return static_cast<char>(random()); });
   for (const size_t zeros : {0, 3 << 20}) {
-    const Rows rows = {{"a", {{"q", {noise + std::string(zeros, '\0')}}}}, {"b", {{"q", {"small"}}}}};
+    const Rows rows = {{"0", {{"q", {"small"}}}},
+                       {"a", {{"q", {noise + std::string(zeros, '\0')}}}},
+                       {"b", {{"q", {"small"}}}}};
     Write(rows, {});
     EXPECT_TRUE(Must(ReadAll()) == rows);
     EXPECT_LT(Must(Open())->summary().file_bytes, noise.size() + 50'000);

@@ -88,6 +88,7 @@ class WatchedFileSystem final : public MemoryFileSystem {
   std::atomic<int> spares_filled = 0;
   std::atomic<int> spares_used = 0;
   std::atomic<int> syncs = 0;
+  std::atomic<int> left_cache = 0;
 
  private:
   class File final : public WritableFile {
@@ -104,6 +105,7 @@ class WatchedFileSystem final : public MemoryFileSystem {
       ++owner_.syncs;
       return file_->Sync();
     }
+    void LeaveCache() override { ++owner_.left_cache; }
 
    private:
     WatchedFileSystem& owner_;

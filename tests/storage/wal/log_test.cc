@@ -143,6 +143,19 @@ TEST_F(LogTest, BulkLoadsAndFullDisksGetNoSpares) {
   EXPECT_EQ(files.spares_filled, 0);
 }
 
+TEST_F(LogTest, OnlyABulkLoadsSegmentsLeaveThePageCache) {
+  Start({.segment_bytes = 256 << 10});
+  for (int count = 0; count < 10; ++count) ASSERT_OK(Commit(*log, std::string(100'000, 'x')));
+  EXPECT_EQ(files.left_cache, std::ssize(Segments()) - 1);
+
+  for (int count = 0; count < 100; ++count) ASSERT_OK(Commit(*log, "small"));
+  const int left_before = files.left_cache;
+  const size_t segments_before = Segments().size();
+  for (int count = 0; count < 100; ++count) ASSERT_OK(Commit(*log, std::string(8000, 'x')));
+  EXPECT_GT(Segments().size(), segments_before);
+  EXPECT_EQ(files.left_cache, left_before);
+}
+
 TEST_F(LogTest, GrowsWithUseAndShrinksOnceReleased) {
   Start();
   EXPECT_LT(BytesOnDisk(), 100U);
