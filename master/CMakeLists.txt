@@ -1,1 +1,1 @@
-basalt_library(master PROTOBUF USES regionserver PRIVATE Boost::headers)
+basalt_library(master PROTOBUF USES regionserver coordination PRIVATE Boost::headers)

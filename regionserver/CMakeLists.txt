@@ -1,1 +1,1 @@
-basalt_library(regionserver PROTOBUF USES storage rpc coordination)
+basalt_library(regionserver PROTOBUF USES storage rpc)

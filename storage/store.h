@@ -11,6 +11,9 @@
 
 namespace basalt::storage {
 
+// A store with more runs than this is compacted whatever their sizes.
+inline constexpr size_t kMaxRuns = 8;
+
 // Where one family of a region has its cells at one moment.
 struct Store {
   FamilyId id = 0;

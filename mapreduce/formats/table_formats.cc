@@ -5,7 +5,7 @@
 
 #include "client/messages.h"
 #include "common/errors.h"
-#include "mapreduce/runner/attempt.h"
+#include "mapreduce/io/attempt.h"
 
 namespace basalt::mapreduce {
 namespace {

@@ -13,8 +13,8 @@
 #include "common/errors.h"
 #include "filesystem/file_errors.h"
 #include "filesystem/posix_file_system.h"
+#include "mapreduce/io/attempt.h"
 #include "mapreduce/io/destinations.h"
-#include "mapreduce/runner/attempt.h"
 #include "mapreduce/runner/hadoop_protocol.h"
 #include "mapreduce/runner/hadoop_shuffle.h"
 

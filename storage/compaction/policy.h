@@ -31,7 +31,4 @@ std::optional<CompactionPlan> PlanForReads(const Store& store);
 // Rewrites runs that hold much that is expired or deleted, and old stores that may hold some.
 std::optional<CompactionPlan> PlanForSpace(const Store& store, Timestamp now);
 
-// A store with more runs than this is compacted whatever their sizes.
-inline constexpr size_t kMaxRuns = 8;
-
 }  // namespace basalt::storage

@@ -5,7 +5,6 @@
 
 #include "basalt/bytes.h"
 #include "common/hash.h"
-#include "storage/compaction/policy.h"
 
 namespace basalt::storage {
 namespace {
