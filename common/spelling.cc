@@ -1,6 +1,7 @@
 #include "common/spelling.h"
 
 #include <absl/strings/ascii.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
@@ -40,6 +41,12 @@ std::string WithUnit(int64_t number) {
     if (number > 0 && number % (int64_t{1} << shift) == 0) return std::to_string(number >> shift) + unit;
   }
   return std::to_string(number);
+}
+
+std::string Counted(uint64_t count, std::string_view noun) {
+  std::string digits = std::to_string(count);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace basalt

@@ -16,5 +16,7 @@ std::string_view NearestSpelling(std::string_view typed, std::span<const std::st
 
 // As a setting may be typed: 8g for that many gibibytes, and in full if it is no multiple of a mebibyte.
 std::string WithUnit(int64_t number);
+// "1 row", "97,370 rows"
+std::string Counted(uint64_t count, std::string_view noun);
 
 }  // namespace basalt

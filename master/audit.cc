@@ -87,7 +87,7 @@ class Look {
                                absl::FunctionRef<void(const Status&)> note) {
     Result<std::optional<storage::Manifest>> loaded = storage::LoadManifest(file_system_, layout_, folder);
     if (!loaded.ok()) note(loaded.status());
-    if (loaded.ok() && !*loaded && must_exist) note(MissingManifest(layout_, folder));
+    if (loaded.ok() && !*loaded && must_exist) note(storage::MissingManifest(layout_, folder));
     if (!loaded.ok() || !*loaded) return 0;
     storage::Manifest& manifest = **loaded;
     if (!manifest.log.empty()) logs_[manifest.log][folder] = manifest.flushed_sequence;

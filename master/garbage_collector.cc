@@ -131,7 +131,7 @@ Status GarbageCollector::ReviewChanges() {
 Result<GarbageCollector::Claim> GarbageCollector::ReadClaim(const std::string& region,
                                                             const RegionStanding& standing) {
   BASALT_ASSIGN(const auto manifest, storage::LoadManifest(file_system_, layout_, region));
-  if (!manifest && standing.must_have_manifest) return MissingManifest(layout_, region);
+  if (!manifest && standing.must_have_manifest) return storage::MissingManifest(layout_, region);
   Claim claim;
   if (manifest) {
     claim = {manifest->number,

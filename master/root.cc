@@ -104,10 +104,6 @@ std::string ExportsFolder(const storage::Layout& layout) { return layout.root() 
 
 std::string UniqueFolderName() { return Md5Hex(RandomUuid()); }
 
-Status MissingManifest(const storage::Layout& layout, const std::string& folder) {
-  return Error(ErrorCode::kCorruption, "{} holds no manifest", layout.RegionFolder(folder));
-}
-
 Status RemoveIfPresent(FileSystem& file_system, const std::string& path) {
   const Status removed = file_system.Remove(path);
   return removed.code() == ErrorCode::kNotFound ? Status() : removed;

@@ -46,8 +46,6 @@ Status FenceServers(FileSystem& file_system, const storage::Layout& layout,
 std::string ExportsFolder(const storage::Layout& layout);
 // Looks like a region's encoded name, and is never given twice, by any process.
 std::string UniqueFolderName();
-// For a region, or a part of a snapshot, that must have one.
-Status MissingManifest(const storage::Layout& layout, const std::string& folder);
 // Removes a file or a folder, if there is one.
 Status RemoveIfPresent(FileSystem& file_system, const std::string& path);
 

@@ -5,6 +5,7 @@
 
 #include "basalt/client.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "filesystem/folder_lock.h"
 #include "master/audit.h"
 #include "master/repair.h"
@@ -45,10 +46,6 @@ Result<bool> IsServed(FileSystem& file_system, const std::string& root) {
   if (locked.code() == ErrorCode::kAlreadyExists) return true;
   BASALT_TRY(locked);
   return false;
-}
-
-std::string Counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 Status Print(const master::AuditReport& report, const std::string& root, bool is_served) {

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <sstream>
 
+#include "common/ascii.h"
 #include "common/errors.h"
 #include "mapreduce/io/text.h"
 

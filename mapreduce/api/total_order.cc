@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "mapreduce/api/sampling.h"
 #include "mapreduce/formats/sequence_reader.h"
 #include "mapreduce/io/output_file.h"

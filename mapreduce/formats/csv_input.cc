@@ -7,6 +7,7 @@
 
 #include "basalt/mapreduce/codec.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "mapreduce/formats/csv_escapes.h"
 #include "mapreduce/io/text.h"
 

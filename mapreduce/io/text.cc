@@ -6,9 +6,9 @@
 #include <unicode/ustring.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "basalt/bytes.h"
+#include "common/ascii.h"
 
 namespace basalt::mapreduce {
 namespace {
@@ -16,16 +16,6 @@ namespace {
 bool IsControl(char byte) { return static_cast<uint8_t>(byte) < ' ' || byte == '\x7F'; }
 
 }  // namespace
-
-bool IsAscii(std::string_view bytes) {
-  uint64_t seen = 0;
-  for (uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
-    std::memcpy(&word, bytes.data(), sizeof word);
-    seen |= word;
-  }
-  for (const char byte : bytes) seen |= static_cast<uint8_t>(byte);
-  return (seen & 0x8080808080808080) == 0;
-}
 
 bool IsUtf8(std::string_view bytes) {
   if (IsAscii(bytes)) return true;
@@ -63,12 +53,6 @@ std::string Shown(std::string_view bytes) {
   const bool is_safe = IsUtf8(part) && std::ranges::none_of(part, IsControl);
   return fmt::format("'{}{}'", is_safe ? std::string(part) : ToPrintable(part),
                      part.size() < bytes.size() ? "..." : "");
-}
-
-std::string Counted(uint64_t count, std::string_view noun) {
-  std::string digits = std::to_string(count);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, 1, ',');
-  return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace basalt::mapreduce

@@ -7,7 +7,6 @@
 
 namespace basalt::mapreduce {
 
-bool IsAscii(std::string_view bytes);
 bool IsUtf8(std::string_view bytes);
 // UTF-8 with no control character but tab, line feed and carriage return.
 bool IsPlainText(std::string_view bytes);
@@ -24,7 +23,5 @@ std::string_view Trimmed(std::string_view text);
 
 // For a message: in quotes, cut short, and with nothing that a terminal would obey.
 std::string Shown(std::string_view bytes);
-// "1 row", "97,370 rows"
-std::string Counted(uint64_t count, std::string_view noun);
 
 }  // namespace basalt::mapreduce

@@ -1,5 +1,6 @@
 #include "basalt/mapreduce/step.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "mapreduce/io/files.h"
 #include "mapreduce/io/text.h"
 

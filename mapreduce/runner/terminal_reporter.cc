@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "common/spelling.h"
 #include "mapreduce/io/text.h"
 
 namespace basalt::mapreduce {

@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "common/setting.h"
+#include "common/spelling.h"
 #include "mapreduce/io/output_file.h"
 #include "mapreduce/io/text.h"
 #include "mapreduce/runner/session.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "mapreduce/io/text.h"
 #include "mapreduce/transfer/recipe.h"
 #include "mapreduce/transfer/row_counter.h"

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "mapreduce/formats/open_input.h"
 #include "mapreduce/io/output_file.h"
 #include "mapreduce/io/text.h"

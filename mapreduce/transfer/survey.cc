@@ -8,6 +8,7 @@
 
 #include "common/errors.h"
 #include "common/mutation.h"
+#include "common/spelling.h"
 #include "mapreduce/io/text.h"
 
 namespace basalt::mapreduce {

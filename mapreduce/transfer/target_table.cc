@@ -4,6 +4,7 @@
 
 #include "basalt/filter.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "common/table_schema.h"
 #include "mapreduce/io/text.h"
 

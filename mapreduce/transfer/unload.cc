@@ -3,6 +3,7 @@
 #include "basalt/filter.h"
 #include "basalt/mapreduce/table_formats.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "mapreduce/formats/json_output.h"
 #include "mapreduce/io/destinations.h"
 #include "mapreduce/io/text.h"

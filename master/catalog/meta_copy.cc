@@ -33,18 +33,17 @@ Result<MetaContents> ReadCopyOfMeta(FileSystem& file_system, const storage::Layo
   const RegionInfo info = RegionInfo::Meta();
   MemoryFileSystem copy;
   BASALT_TRY(CopyFolder(file_system, copy, layout.RegionFolder(info.EncodedName())));
-  BASALT_ASSIGN(const auto manifest, storage::LoadManifest(copy, layout, info.EncodedName()));
-  if (!manifest) return MissingManifest(layout, info.EncodedName());
-  if (!manifest->log.empty()) {
-    BASALT_TRY(CopyFolder(file_system, copy, layout.LogFolder(manifest->log)));
-    BASALT_TRY(CopyFolder(file_system, copy, layout.FencedLogFolder(manifest->log)));
+  BASALT_ASSIGN(const auto manifest, storage::LoadExistingManifest(copy, layout, info.EncodedName()));
+  if (!manifest.log.empty()) {
+    BASALT_TRY(CopyFolder(file_system, copy, layout.LogFolder(manifest.log)));
+    BASALT_TRY(CopyFolder(file_system, copy, layout.FencedLogFolder(manifest.log)));
     BASALT_TRY(copy.CreateFolder(layout.LogsFolder()));
-    BASALT_TRY(storage::FenceServer(copy, layout, manifest->log));
+    BASALT_TRY(storage::FenceServer(copy, layout, manifest.log));
   }
   BASALT_ASSIGN(const auto engine,
                 storage::Engine::Start(copy, SystemClock(),
                                        {.root = layout.root(), .server = "copy", .background_work = false}));
-  const storage::RegionOpening opening{info, MetaTable().schema, manifest->epoch + 1};
+  const storage::RegionOpening opening{info, MetaTable().schema, manifest.epoch + 1};
   BASALT_ASSIGN(auto region, std::move(engine->OpenRegions({&opening, 1}).front()));
   SystemTable meta(std::move(region), opening.epoch);
   return ReadMeta(meta);

@@ -16,13 +16,6 @@ using storage::Manifest;
 
 constexpr size_t kDiskThreads = 8;
 
-Result<Manifest> LoadExisting(FileSystem& file_system, const storage::Layout& layout,
-                              const std::string& folder) {
-  BASALT_ASSIGN(std::optional<Manifest> manifest, storage::LoadManifest(file_system, layout, folder));
-  if (!manifest) return MissingManifest(layout, folder);
-  return *std::move(manifest);
-}
-
 }  // namespace
 
 Status ForEachOnDisk(size_t count, absl::FunctionRef<Status(size_t)> work) {
@@ -44,10 +37,10 @@ Result<Manifest> LoadContents(FileSystem& file_system, const storage::Layout& la
     own->spent_nonces = {};
     return *std::move(own);
   }
-  if (region.created) return MissingManifest(layout, region.encoded_name);
+  if (region.created) return storage::MissingManifest(layout, region.encoded_name);
   std::vector<Manifest> parents;
   for (const std::string& parent : region.parents) {
-    BASALT_ASSIGN(parents.emplace_back(), LoadExisting(file_system, layout, parent));
+    BASALT_ASSIGN(parents.emplace_back(), storage::LoadExistingManifest(file_system, layout, parent));
   }
   return storage::Inherit(region.info.rows, parents);
 }
@@ -68,7 +61,8 @@ Result<std::vector<Manifest>> LoadParts(FileSystem& file_system, const storage::
                                         const SnapshotRecord& snapshot) {
   std::vector<Manifest> parts(snapshot.parts.size());
   BASALT_TRY(ForEachOnDisk(parts.size(), [&](size_t index) -> Status {
-    BASALT_ASSIGN(parts[index], LoadExisting(file_system, layout, snapshot.parts[index].folder));
+    BASALT_ASSIGN(parts[index],
+                  storage::LoadExistingManifest(file_system, layout, snapshot.parts[index].folder));
     return {};
   }));
   return parts;

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "common/spelling.h"
 #include "coordination/zookeeper_coordinator.h"
 #include "mapreduce/io/text.h"
 #include "master/master.h"
@@ -16,7 +17,7 @@
 namespace basalt::web {
 namespace {
 
-using mapreduce::Counted;
+using Counted;
 using State = ServerView::State;
 
 constexpr size_t kConcernsShown = 8;

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "common/spelling.h"
 #include "mapreduce/io/text.h"
 #include "master/balancer/traffic.h"
 #include "master/master.h"
@@ -101,8 +102,7 @@ Html BadgeFor(RegionCondition condition) { return Badge(LookOf(condition).second
 Html BadgeFor(State state) { return Badge(LookOf(state).second, NameOf(state)); }
 
 Html StorageTile(const Totals& totals) {
-  return Tile("Store files", BytesText(totals.store_file_bytes),
-              "in " + mapreduce::Counted(totals.store_files, "file"));
+  return Tile("Store files", BytesText(totals.store_file_bytes), "in " + Counted(totals.store_files, "file"));
 }
 
 Html RegionCells(const Scene& scene, const RegionInfo& info, std::string_view encoded_name,
@@ -129,9 +129,9 @@ std::vector<Concern> ConcernsOf(const TableView& table) {
         std::pair(RegionCondition::kUnassigned, " The shell's assign opens them."),
         std::pair(RegionCondition::kOpening, "")}) {
     if (const size_t count = table.Count(condition); count > 0) {
-      concerns.push_back({LookOf(condition).second,
-                          fmt::format("Table {} has {} {}.{}", table.record.name().ToString(),
-                                      mapreduce::Counted(count, "region"), NameOf(condition), advice)});
+      concerns.push_back(
+          {LookOf(condition).second, fmt::format("Table {} has {} {}.{}", table.record.name().ToString(),
+                                                 Counted(count, "region"), NameOf(condition), advice)});
     }
   }
   return concerns;

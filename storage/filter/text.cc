@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "basalt/bytes.h"
+#include "common/ascii.h"
 #include "common/errors.h"
 
 namespace basalt::storage {
@@ -15,12 +16,6 @@ namespace {
 void FreeIfLarge(std::string& text) {
   constexpr size_t kKeptBytes = 1 << 10;
   if (text.capacity() > kKeptBytes) std::string().swap(text);
-}
-
-bool IsAscii(std::string_view bytes) {
-  unsigned char all = 0;
-  for (const char byte : bytes) all |= static_cast<unsigned char>(byte);
-  return all < 0x80;
 }
 
 // Moves past one character, or past the bytes that Java replaces with one U+FFFD; false in that case.

@@ -75,6 +75,17 @@ Result<std::optional<Manifest>> LoadManifest(FileSystem& file_system, const Layo
   }
 }
 
+Result<Manifest> LoadExistingManifest(FileSystem& file_system, const Layout& layout,
+                                      std::string_view region) {
+  BASALT_ASSIGN(std::optional<Manifest> manifest, LoadManifest(file_system, layout, region));
+  if (!manifest) return MissingManifest(layout, region);
+  return *std::move(manifest);
+}
+
+Status MissingManifest(const Layout& layout, std::string_view region) {
+  return Error(ErrorCode::kCorruption, "{} holds no manifest", layout.RegionFolder(region));
+}
+
 Status CommitManifest(FileSystem& file_system, const Layout& layout, std::string_view server,
                       std::string_view region, const Manifest& manifest) {
   // The draft is in the server's own folder, so fencing the server takes it away.

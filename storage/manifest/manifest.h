@@ -74,6 +74,9 @@ struct Manifest {
 // The region's newest manifest, or nothing if it has none. Safe while the owner commits.
 Result<std::optional<Manifest>> LoadManifest(FileSystem& file_system, const Layout& layout,
                                              std::string_view region);
+// For a region that must have one.
+Result<Manifest> LoadExistingManifest(FileSystem& file_system, const Layout& layout, std::string_view region);
+Status MissingManifest(const Layout& layout, std::string_view region);
 
 // Makes `manifest`, whose number follows the newest, durable. kFenced means that `server` must not go on: it
 // has been fenced, another has committed first, or it cannot tell whether the manifest took effect. After any

@@ -29,22 +29,15 @@ struct Recovering {
   std::string dead_log;
 };
 
-Result<Manifest> LoadExisting(EngineContext& engine, const std::string& region) {
-  BASALT_ASSIGN(std::optional<Manifest> manifest, LoadManifest(engine.file_system, engine.layout, region));
-  if (!manifest)
-    return Error(ErrorCode::kCorruption, "the manifest in {} is missing", engine.layout.RegionFolder(region));
-  return *std::move(manifest);
-}
-
 Result<Manifest> LoadOrCreate(EngineContext& engine, const RegionOpening& opening) {
   const std::string region = opening.info.EncodedName();
-  if (!opening.may_create) return LoadExisting(engine, region);
+  if (!opening.may_create) return LoadExistingManifest(engine.file_system, engine.layout, region);
   BASALT_ASSIGN(std::optional<Manifest> manifest, LoadManifest(engine.file_system, engine.layout, region));
   if (manifest) return *std::move(manifest);
 
   std::vector<Manifest> parents;
   for (const std::string& parent : opening.parents) {
-    BASALT_ASSIGN(parents.emplace_back(), LoadExisting(engine, parent));
+    BASALT_ASSIGN(parents.emplace_back(), LoadExistingManifest(engine.file_system, engine.layout, parent));
     if (!parents.back().log.empty())
       return Error(ErrorCode::kInvalidArgument, "parent region {} has not been closed", parent);
   }
