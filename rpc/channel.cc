@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <limits>
 #include <optional>
 #include <utility>
@@ -264,18 +263,6 @@ std::unique_ptr<Channel> Channel::Open(EventLoop& loop, const ChannelOptions& op
   Connect(loop, options.host, options.port, options.connect_timeout,
           OverTls(options.tls, connection, options.host));
   return std::make_unique<TcpChannel>(std::move(connection));
-}
-
-Status Channel::CallAndWait(std::string_view method, const Message& request, Message& response,
-                            milliseconds timeout, std::string_view cells, std::string* response_cells) {
-  std::promise<Status> promise;
-  std::future<Status> outcome = promise.get_future();
-  Call(method, request, cells, timeout,
-       [&response, response_cells, promise = std::move(promise)](const Result<Reply>& reply) mutable {
-         if (reply.ok() && response_cells != nullptr) *response_cells = reply->cells;
-         promise.set_value(reply.ok() ? Parse(reply->message, response) : reply.status());
-       });
-  return outcome.get();
 }
 
 }  // namespace basalt::rpc

@@ -52,11 +52,6 @@ class Channel {
   virtual void Call(std::string_view method, const Message& request, std::string_view cells,
                     std::chrono::milliseconds timeout, Callback done) = 0;
   virtual bool broken() const = 0;
-
-  // For threads that may wait. `response_cells`, if given, receives the reply's cell block.
-  Status CallAndWait(std::string_view method, const Message& request, Message& response,
-                     std::chrono::milliseconds timeout, std::string_view cells = {},
-                     std::string* response_cells = nullptr);
 };
 
 }  // namespace basalt::rpc

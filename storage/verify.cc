@@ -7,7 +7,7 @@
 #include "storage/manifest/manifest.h"
 #include "storage/region/edit.h"
 #include "storage/storefile/store_file.h"
-#include "storage/wal/log_damage.h"
+#include "storage/wal/log_reader.h"
 
 namespace basalt::storage {
 namespace {
@@ -96,11 +96,6 @@ std::map<std::string, Status> VerifyEachRegion(FileSystem& file_system, const La
     for (const auto& [region, last_edit] : last_edits) std::ignore = note(region, read);
   }
   return verdicts;
-}
-
-Status VerifyRegions(FileSystem& file_system, const Layout& layout, const std::vector<std::string>& regions) {
-  for (const auto& [region, verdict] : VerifyEachRegion(file_system, layout, regions)) BASALT_TRY(verdict);
-  return {};
 }
 
 }  // namespace basalt::storage

@@ -15,9 +15,7 @@ namespace basalt::storage {
 // Reads what opening every region under a root that nobody serves would read: each newest manifest, the
 // summaries of the store files and the logs that they name; and every block of as many files as fit
 // in 64 MiB. Changes nothing; an error names the file.
-// `regions` are encoded names; one with no manifest is passed over.
-Status VerifyRegions(FileSystem& file_system, const Layout& layout, const std::vector<std::string>& regions);
-// The same, with a verdict for each region that has a manifest.
+// `regions` are encoded names. Each that has a manifest gets a verdict.
 std::map<std::string, Status> VerifyEachRegion(FileSystem& file_system, const Layout& layout,
                                                const std::vector<std::string>& regions);
 

@@ -11,7 +11,7 @@
 #include "common/thread_pool.h"
 #include "filesystem/pipelined_file.h"
 #include "storage/region/inheritance.h"
-#include "storage/wal/log_damage.h"
+#include "storage/wal/log_reader.h"
 
 namespace basalt::storage {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "storage/storefile/footer.h"
 #include "storage/storefile/index_block.h"
-#include "storage/wal/log_damage.h"
+#include "storage/wal/log_reader.h"
 
 namespace basalt::storage {
 namespace {

@@ -13,7 +13,7 @@
 #include "storage/storefile/store_file_writer.h"
 #include "storage/verify.h"
 #include "storage/wal/log.h"
-#include "storage/wal/log_damage.h"
+#include "storage/wal/log_reader.h"
 
 namespace basalt::storage {
 namespace {

@@ -69,9 +69,4 @@ class Log {
   virtual void Release(LogPosition position) = 0;
 };
 
-// Hands each record of a log that nobody writes any more to `visit`, in order, and stops at its first error.
-// A torn tail is normal. Damage to what had been synced is kCorruption, and names the file. Changes nothing.
-Status ReadLog(FileSystem& file_system, const std::string& folder,
-               absl::FunctionRef<Status(std::string_view record)> visit);
-
 }  // namespace basalt::storage

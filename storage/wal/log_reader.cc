@@ -18,7 +18,7 @@
 #include "common/errors.h"
 #include "common/log.h"
 #include "storage/wal/log.h"
-#include "storage/wal/log_damage.h"
+#include "storage/wal/log_reader.h"
 #include "storage/wal/segment_format.h"
 
 namespace basalt::storage {
@@ -269,10 +269,6 @@ class LogReader {
 Status ReadDamagedLog(FileSystem& file_system, const std::string& folder, Visitor visit,
                       DamageHandler on_damage) {
   return LogReader(file_system, folder, visit, on_damage).Read();
-}
-
-Status ReadLog(FileSystem& file_system, const std::string& folder, Visitor visit) {
-  return ReadDamagedLog(file_system, folder, visit, [](const LogDamage& damage) { return damage.error; });
 }
 
 Status ReadLogPastWrongBytes(FileSystem& file_system, const std::string& folder,

@@ -15,6 +15,7 @@
 #include "storage/layout.h"
 #include "storage/wal/log.h"
 #include "tests/filesystem/real_hdfs.h"
+#include "tests/support/read_log.h"
 #include "tests/support/status_assertions.h"
 #include "tests/support/temporary_folder.h"
 

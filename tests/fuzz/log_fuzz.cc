@@ -7,6 +7,7 @@
 #include "storage/wal/log.h"
 #include "storage/wal/segment_format.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/read_log.h"
 
 namespace basalt::fuzz {
 namespace {

@@ -3,6 +3,7 @@
 #include "basalt/filter.h"
 #include "rpc/proto/admin.pb.h"
 #include "tests/regionserver/region_server_fixture.h"
+#include "tests/support/call_and_wait.h"
 
 namespace basalt::regionserver {
 namespace {
@@ -117,7 +118,7 @@ TEST_F(CallsTest, IncrementsFromManyConnectionsAddUp) {
     pb::MutateResponse response;
     for (int round = 0; round < kEach; ++round) {
       EXPECT_OK(
-          channel->CallAndWait("Mutate", Mutate(kIncrement, "n", EncodeCounter(1)), response, kPatience));
+          CallAndWait(*channel, "Mutate", Mutate(kIncrement, "n", EncodeCounter(1)), response, kPatience));
     }
   });
   EXPECT_EQ(Must(Get("n")), EncodeCounter(kClients * kEach));

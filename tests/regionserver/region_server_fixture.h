@@ -16,6 +16,7 @@
 #include "rpc/data_conversion.h"
 #include "rpc/schema_conversion.h"
 #include "rpc/server.h"
+#include "tests/support/call_and_wait.h"
 #include "tests/support/status_assertions.h"
 
 namespace basalt::regionserver {
@@ -54,7 +55,7 @@ class RegionServerTest : public testing::Test {
   template <typename Response>
   Result<Response> Call(std::string_view method, const rpc::Message& request, std::string_view cells = {}) {
     Response response;
-    BASALT_TRY(channel_->CallAndWait(method, request, response, kPatience, cells, &reply_block_));
+    BASALT_TRY(CallAndWait(*channel_, method, request, response, kPatience, cells, &reply_block_));
     reply_cells_ = rpc::CellBlockReader(reply_block_);
     return response;
   }

@@ -16,6 +16,7 @@
 #include "rpc/frame.h"
 #include "rpc/proto/base.pb.h"
 #include "rpc/proto/rpc.pb.h"
+#include "tests/support/call_and_wait.h"
 #include "tests/support/status_assertions.h"
 
 namespace basalt::rpc {
@@ -248,7 +249,7 @@ TEST_F(ServerTest, ErrorsEndTheCallAndNotTheConnection) {
   NextHeld();
   EXPECT_TRUE(Fails(dropped.get(), ErrorCode::kServerNotRunning));
   Text answer;
-  ASSERT_OK(channel->CallAndWait("Echo", TextOf("alive"), answer, kPatience));
+  ASSERT_OK(CallAndWait(*channel, "Echo", TextOf("alive"), answer, kPatience));
   EXPECT_EQ(answer.name(), "alive");
 }
 

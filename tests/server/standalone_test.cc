@@ -7,6 +7,7 @@
 #include "rpc/proto/master.pb.h"
 #include "rpc/proto/registry.pb.h"
 #include "rpc/schema_conversion.h"
+#include "tests/support/call_and_wait.h"
 #include "tests/support/test_server.h"
 
 namespace basalt::server {
@@ -80,7 +81,7 @@ class ServingTest : public testing::Test {
                         const rpc::Message& request = pb::EmptyMsg()) {
     Response response;
     const auto channel = rpc::Channel::Open(loop_, {server.host, server.port, std::string(service)});
-    const Status status = channel->CallAndWait(method, request, response, kPatience);
+    const Status status = CallAndWait(*channel, method, request, response, kPatience);
     return status.ok() ? Result<Response>(response) : status;
   }
   template <typename Response>

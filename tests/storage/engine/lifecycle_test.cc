@@ -367,7 +367,9 @@ TEST_F(LifecycleTest, ADamagedOrMissingFileIsNamed) {
   ASSERT_OK(Start());
   PutAndFlush("r");
   ASSERT_OK(engine->CloseRegion(*region));
-  const auto verify = [&] { return VerifyRegions(*file_system, layout, {info.EncodedName()}); };
+  const auto verify = [&] {
+    return VerifyEachRegion(*file_system, layout, {info.EncodedName()})[info.EncodedName()];
+  };
   const std::string manifest = FilesIn(RegionFolder(), ".manifest").at(0);
   for (uint64_t bit = 0; bit < Must(file_system->Open(manifest))->size() * 8; ++bit) {
     file_system->FlipBit(manifest, bit);

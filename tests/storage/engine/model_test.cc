@@ -116,7 +116,8 @@ class Story {
     TestEngine recovered;
     Configure(recovered);
     recovered.epoch = 1000;
-    ASSERT_OK(VerifyRegions(*file_system, recovered.layout, {recovered.info.EncodedName()}));
+    const std::string region = recovered.info.EncodedName();
+    ASSERT_OK(VerifyEachRegion(*file_system, recovered.layout, {region})[region]);
     ASSERT_OK(recovered.StartOn(std::move(file_system)));
     const std::vector<Lines> allowed(states_.begin() + least,
                                      states_.begin() + std::min(most + 1, states_.size()));

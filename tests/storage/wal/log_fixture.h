@@ -13,6 +13,7 @@
 #include "filesystem/memory_file_system.h"
 #include "storage/wal/log.h"
 #include "storage/wal/segment_format.h"
+#include "tests/support/read_log.h"
 #include "tests/support/status_assertions.h"
 
 namespace basalt::storage {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Ways to read a log that go on where ReadLog stops.
+// Reads a log that nobody writes any more, and changes nothing.
 
 #include <absl/functional/function_ref.h>
 
@@ -23,14 +23,15 @@ struct LogDamage {
   bool is_in_next_record = false;
 };
 
-// Like ReadLog, but if `on_damage` returns OK it goes on with whatever can be read. A missing segment is
-// still an error.
+// Hands each record to `visit`, in order, and stops at its first error. A torn tail is normal. Damage to what
+// had been synced is kCorruption, and names the file; if `on_damage` returns OK, reading goes on with
+// whatever can be read. A missing segment is always an error.
 Status ReadDamagedLog(FileSystem& file_system, const std::string& folder,
                       absl::FunctionRef<Status(std::string_view record)> visit,
                       absl::FunctionRef<Status(const LogDamage&)> on_damage);
 
-// Like ReadLog, but a single wrong byte spoils only the record that it is in, which comes with the error. For
-// one that is in no record, the record is empty.
+// Stops at damage, but a single wrong byte spoils only the record that it is in, which comes with the error.
+// For one that is in no record, the record is empty.
 Status ReadLogPastWrongBytes(FileSystem& file_system, const std::string& folder,
                              absl::FunctionRef<Status(std::string_view record, const Status& damage)> visit);
 
