@@ -6,7 +6,6 @@
 
 #include "common/spelling.h"
 #include "coordination/zookeeper_coordinator.h"
-#include "mapreduce/io/text.h"
 #include "master/master.h"
 #include "master/operations/operation.h"
 #include "server/web/charts.h"
@@ -17,7 +16,6 @@
 namespace basalt::web {
 namespace {
 
-using Counted;
 using State = ServerView::State;
 
 constexpr size_t kConcernsShown = 8;

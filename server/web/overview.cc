@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "common/spelling.h"
-#include "mapreduce/io/text.h"
 #include "master/balancer/traffic.h"
 #include "master/master.h"
 #include "master/operations/operation.h"
