@@ -27,7 +27,7 @@ const FlagSetting kTls(kTopic, "hbase.thrift.ssl.enabled", false, "The port take
 const Setting kKeyStore(kTopic, "hbase.thrift.ssl.keystore.store", "`hbase.rpc.tls.keystore.location`",
                         "The port's private key and its certificates");
 const TextSetting kKeyStorePassword(kTopic, "hbase.thrift.ssl.keystore.password", "",
-                                    "Of that store and its key");
+                                    "Of the port's key store and its key");
 
 const NumberSetting kCallBytes(kTopic, "basalt.thrift.max.message.size", 100 << 20,
                                {1, kLargestCallMib << 20}, "The largest call without frames");
@@ -36,7 +36,7 @@ const NumberSetting kFrameMib(kTopic, "hbase.regionserver.thrift.framed.max_fram
 const NumberSetting kPendingBytes(kTopic, "basalt.thrift.max.pending.size", 64 << 20, {.lowest = 1 << 20},
                                   "What the connections [share](limits.md#shared-memory) for large calls");
 const NumberSetting kUnsentBytes(kTopic, "basalt.thrift.max.unsent.size", 64 << 20, {.lowest = 1 << 20},
-                                 "The same for large replies");
+                                 "What the connections [share](limits.md#shared-memory) for large replies");
 const NumberSetting kConnections(kTopic, "basalt.thrift.max.connections", 16384, {1, INT32_MAX},
                                  "Clients that may be connected at once");
 const NumberSetting kScanners(kTopic, "basalt.thrift.max.scanners", 100'000, {1, INT32_MAX / 2},

@@ -32,8 +32,9 @@ const NumberSetting kMaxRequest(kCalls, "hbase.ipc.max.request.size", kDefaults.
 const NumberSetting kMaxPending(
     kCalls, rpc::kPendingBytesKey, kDefaults.max_pending_bytes, {kMebibyte},
     "What a port's connections [share](limits.md#shared-memory) for large requests");
-const NumberSetting kMaxUnsent(kCalls, rpc::kUnsentBytesKey, kDefaults.max_unsent_bytes, {kMebibyte},
-                               "The same for large replies");
+const NumberSetting kMaxUnsent(
+    kCalls, rpc::kUnsentBytesKey, kDefaults.max_unsent_bytes, {kMebibyte},
+    "What a port's connections [share](limits.md#shared-memory) for large replies");
 const NumberSetting kHandlers(kCalls, "hbase.regionserver.handler.count", kServer.worker_threads, {1, 4096},
                               "Threads for calls that wait for the disk, and as many for scans");
 const DurationSetting kScannerLease(kCalls, "hbase.client.scanner.timeout.period", kServer.scanner_lease,
@@ -69,7 +70,7 @@ const NumberSetting kCompactionThreshold(kStorage, "hbase.hstore.compactionThres
                                          "A store with this many runs is considered for compaction");
 const NumberSetting kCompactionMin(kStorage, "hbase.hstore.compaction.min",
                                    "`hbase.hstore.compactionThreshold`", {2, kMaxInt},
-                                   "The same, by its newer name");
+                                   "The newer name of `hbase.hstore.compactionThreshold`");
 const NumberSetting kMaxLog(
     kStorage, "basalt.wal.max.size", kEngine.max_log_bytes, {kMebibyte},
     "Past this much unflushed log, the oldest region flushes. It bounds the time of recovery");

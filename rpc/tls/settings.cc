@@ -45,8 +45,9 @@ const Setting kCipherSuites(kTopic, "hbase.rpc.tls.ciphersuites", "ECDHE with AE
                             "By Java's names, with commas");
 const FlagSetting kReload(kTopic, "hbase.rpc.tls.certReload", false,
                           "New RPC connections use the stores' new content once the files change");
-const DurationSetting kReloadPeriod(kTopic, "hbase.rpc.tls.filepoll.interval.millis", std::chrono::minutes(1),
-                                    "Between looks at those files");
+const DurationSetting kReloadPeriod(
+    kTopic, "hbase.rpc.tls.filepoll.interval.millis", std::chrono::minutes(1),
+    "Between looks at the key and trust stores, with `hbase.rpc.tls.certReload`");
 const FlagSetting kRevocationLists(kTopic, "hbase.rpc.tls.clr", false, "Revocation lists; `true` is refused");
 const FlagSetting kOcsp(kTopic, "hbase.rpc.tls.ocsp", false, "Revocation by OCSP; `true` is refused");
 

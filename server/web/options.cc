@@ -17,16 +17,18 @@ constexpr int kDistanceFromRpc = 10;
 const NumberSetting kMasterPort(kTopic, "hbase.master.info.port", "`16010`, or a free one", kPortOrOff,
                                 "The master's [pages and signals](monitoring.md#ports); -1 turns them off");
 const NumberSetting kRegionServerPort(kTopic, "hbase.regionserver.info.port", "`16030`, or a free one",
-                                      kPortOrOff, "The same for a region server");
+                                      kPortOrOff, "A region server's pages and signals; -1 turns them off");
 const Setting kMasterAddress(kTopic, "hbase.master.info.bindAddress",
                              "the RPC port's if allowed, or loopback", "Where the master's pages listen");
 const Setting kRegionServerAddress(kTopic, "hbase.regionserver.info.bindAddress",
-                                   "the RPC port's if allowed, or loopback", "The same for a region server");
+                                   "the RPC port's if allowed, or loopback",
+                                   "Where a region server's pages listen");
 const NumberSetting kMasterAdvertisedPort(kTopic, "basalt.master.info.advertised.port", "the bound port",
                                           {0, 65535},
                                           "The port in links to the master's pages, behind a port mapping");
-const NumberSetting kRegionServerAdvertisedPort(kTopic, "basalt.regionserver.info.advertised.port",
-                                                "the bound port", {0, 65535}, "The same for a region server");
+const NumberSetting kRegionServerAdvertisedPort(
+    kTopic, "basalt.regionserver.info.advertised.port", "the bound port", {0, 65535},
+    "The port in links to a region server's pages, behind a port mapping");
 const Setting kHostNames(kTopic, "basalt.web.host.names", "",
                          "More names or addresses that the pages answer to, with commas");
 const FlagSetting kUsesTls(

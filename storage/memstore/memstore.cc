@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/coding.h"
-#include "storage/key_order.h"
 #include "common/prefetch.h"
+#include "storage/key_order.h"
 
 namespace basalt::storage {
 namespace {

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "common/coding.h"
-#include "storage/key_order.h"
 #include "common/prefetch.h"
+#include "storage/key_order.h"
 
 namespace basalt::storage {
 namespace {

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "common/byte_buffer.h"
-#include "storage/plain_cells.h"
 #include "common/prefetch.h"
+#include "storage/plain_cells.h"
 #include "storage/stored_cell.h"
 #include "storage/storefile/offset_table.h"
 

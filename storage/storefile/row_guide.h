@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/key_order.h"
 #include "common/prefetch.h"
+#include "storage/key_order.h"
 
 namespace basalt::storage {
 
