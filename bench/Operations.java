@@ -124,6 +124,11 @@ public class Operations {
     filter("ColumnCountGet", () -> new ColumnCountGetFilter(3));
     filter("Timestamps", () -> new TimestampsFilter(List.of(2L, 7L)));
     filter("FirstKeyOnly", FirstKeyOnlyFilter::new);
+    filter("FirstKeyValueMatching", () -> {
+      Set<byte[]> wanted = new TreeSet<>(Bytes.BYTES_COMPARATOR);
+      wanted.add(column);
+      return new FirstKeyValueMatchingQualifiersFilter(wanted);
+    });
     filter("KeyOnly", KeyOnlyFilter::new);
     filter("Skip", () -> new SkipFilter(new ValueFilter(GREATER, new BinaryComparator(bytes("value-9")))));
     filter(

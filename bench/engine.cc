@@ -100,7 +100,10 @@ Result<uint64_t> Seek(Region& region, RandomKeys keys, uint64_t seeks) {
   return seeks;
 }
 
-Status Timed(std::string_view name, absl::FunctionRef<Result<uint64_t>()> step) {
+// Returns how many operations it has done.
+using Work = absl::FunctionRef<Result<uint64_t>()>;
+
+Status Timed(std::string_view name, Work step) {
   const Instant start = SystemClock().Steady();
   BASALT_ASSIGN(const uint64_t operations, step(), name);
   const std::chrono::duration<double, std::micro> time = SystemClock().Steady() - start;
@@ -108,13 +111,36 @@ Status Timed(std::string_view name, absl::FunctionRef<Result<uint64_t>()> step) 
   return {};
 }
 
+auto NewRegion(Engine& engine, std::string name) {
+  const TableDescriptor table{.name = {.qualifier = std::move(name)}, .families = {{.name = "f"}}};
+  const RegionOpening opening{{.table = table.name, .id = 1}, TableSchema().ChangedTo(table), 1, true};
+  return std::move(engine.OpenRegions({&opening, 1}).front());
+}
+
+Result<uint64_t> OnTwoThreads(Work first, Work second) {
+  auto other = std::async(std::launch::async, first);
+  BASALT_ASSIGN(const uint64_t here, second());
+  BASALT_ASSIGN(const uint64_t there, other.get());
+  return here + there;
+}
+
+// Each thread has a region of its own, and too few keys to start a flush.
+Status TimeWriters(Engine& engine) {
+  constexpr uint64_t kKeys = 400'000;
+  const auto fill = [&](std::string name) -> Result<uint64_t> {
+    BASALT_ASSIGN(const auto region, NewRegion(engine, std::move(name)));
+    return Fill(engine, *region, kKeys);
+  };
+  BASALT_TRY(Timed("fill-1-thread", [&] { return fill("a"); }));
+  return Timed("fill-2-threads",
+               [&] { return OnTwoThreads([&] { return fill("b"); }, [&] { return fill("c"); }); });
+}
+
 Status Run(const std::string& root, uint64_t keys, uint64_t reads, uint64_t cache_bytes) {
   BASALT_ASSIGN(const auto engine,
                 Engine::Start(PosixFileSystem(), SystemClock(),
                               {.root = root, .server = "bench", .memory_budget_bytes = cache_bytes}));
-  const TableDescriptor table{.name = {.qualifier = "t"}, .families = {{.name = "f"}}};
-  const RegionOpening opening{{.table = table.name, .id = 1}, TableSchema().ChangedTo(table), 1, true};
-  BASALT_ASSIGN(const auto region, std::move(engine->OpenRegions({&opening, 1}).front()));
+  BASALT_ASSIGN(const auto region, NewRegion(*engine, "t"));
 
   BASALT_TRY(Timed("fillrandom", [&] { return Fill(*engine, *region, keys); }));
   BASALT_TRY(engine->Maintain());
@@ -122,12 +148,12 @@ Status Run(const std::string& root, uint64_t keys, uint64_t reads, uint64_t cach
   BASALT_TRY(Timed("seekrandom", [&] { return Seek(*region, {keys, 3}, reads); }));
   BASALT_TRY(Timed("readseq", [&] { return ScanRows(*region, "", reads); }));
   BASALT_TRY(Timed("cached-1-thread", [&] { return Read(*region, {keys, 4}, reads); }));
-  return Timed("cached-2-threads", [&]() -> Result<uint64_t> {
-    auto other = std::async(std::launch::async, [&] { return Read(*region, {keys, 5}, reads); });
-    BASALT_TRY(Read(*region, {keys, 6}, reads).status());
-    BASALT_TRY(other.get().status());
-    return 2 * reads;
-  });
+  BASALT_TRY(Timed("cached-2-threads", [&] {
+    return OnTwoThreads([&] { return Read(*region, {keys, 5}, reads); },
+                        [&] { return Read(*region, {keys, 6}, reads); });
+  }));
+  BASALT_TRY(region->Flush());
+  return TimeWriters(*engine);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "server/export_snapshot_command.h"
 
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "master/snapshots/export.h"
 #include "server/root_folder.h"
 #include "server/start_checks.h"
@@ -19,8 +20,8 @@ Status RunExportSnapshot(const Configuration& configuration, const std::string& 
   BASALT_ASSIGN(const master::ExportReport report,
                 master::ExportSnapshot({*source, storage::Layout(from)}, options.snapshot,
                                        {*target, storage::Layout(to)}, new_name));
-  fmt::print("Exported snapshot {} to {}: {} store file{}, {} bytes\n", options.snapshot, report.path,
-             report.store_files, report.store_files == 1 ? "" : "s", report.bytes);
+  fmt::print("Exported snapshot {} to {}: {}, {} bytes\n", options.snapshot, report.path,
+             Counted(report.store_files, "store file"), report.bytes);
   return {};
 }
 

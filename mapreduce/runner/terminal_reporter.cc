@@ -8,7 +8,6 @@
 #include <iostream>
 
 #include "common/spelling.h"
-#include "mapreduce/io/text.h"
 
 namespace basalt::mapreduce {
 namespace {

@@ -9,7 +9,6 @@
 #include "common/setting.h"
 #include "common/spelling.h"
 #include "mapreduce/io/output_file.h"
-#include "mapreduce/io/text.h"
 #include "mapreduce/runner/session.h"
 #include "mapreduce/transfer/load.h"
 #include "mapreduce/transfer/recipe.h"

@@ -6,7 +6,6 @@
 #include "common/spelling.h"
 #include "mapreduce/formats/open_input.h"
 #include "mapreduce/io/output_file.h"
-#include "mapreduce/io/text.h"
 #include "mapreduce/transfer/load.h"
 #include "mapreduce/transfer/survey.h"
 #include "mapreduce/transfer/target_table.h"

@@ -6,7 +6,6 @@
 #include "common/spelling.h"
 #include "mapreduce/formats/json_output.h"
 #include "mapreduce/io/destinations.h"
-#include "mapreduce/io/text.h"
 #include "mapreduce/transfer/recipe.h"
 #include "mapreduce/transfer/row_counter.h"
 

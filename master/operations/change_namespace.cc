@@ -4,6 +4,7 @@
 
 #include "basalt/bytes.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "master/operations/operations.h"
 
 namespace basalt::master {
@@ -56,8 +57,8 @@ Status DeleteNamespace(const Operation& operation, const std::string& name) {
   const auto tables = std::ranges::count_if(
       operation.catalog.Tables(), [&](const TableRecord& table) { return table.name().name_space == name; });
   if (tables != 0) {
-    return Error(ErrorCode::kConstraint, "only an empty namespace can be dropped, and {} has {} table{}",
-                 name, tables, tables == 1 ? "" : "s");
+    return Error(ErrorCode::kConstraint, "only an empty namespace can be dropped, and {} has {}", name,
+                 Counted(tables, "table"));
   }
   BASALT_TRY(operation.namespaces.Remove(name));
   return RememberNonce(operation);

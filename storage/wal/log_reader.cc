@@ -9,6 +9,8 @@
 // had been synced. If nothing shows that, it is a write that was torn at its edge or an acknowledged one that
 // was damaged later; either way it is right to keep it.
 
+#include "storage/wal/log_reader.h"
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -17,8 +19,6 @@
 #include "common/coding.h"
 #include "common/errors.h"
 #include "common/log.h"
-#include "storage/wal/log.h"
-#include "storage/wal/log_reader.h"
 #include "storage/wal/segment_format.h"
 
 namespace basalt::storage {

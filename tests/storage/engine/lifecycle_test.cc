@@ -80,7 +80,7 @@ TEST_F(LifecycleTest, AStaleEpochAnUnfencedLogAndAMissingManifestAreRefused) {
                                                {{info.table, {}, 99}, schema, 1}};
   const auto results = engine->OpenRegions(openings);
   EXPECT_TRUE(Fails(results[0], ErrorCode::kFenced, "stale"));
-  EXPECT_TRUE(Fails(results[1], ErrorCode::kCorruption, "is missing"));
+  EXPECT_TRUE(Fails(results[1], ErrorCode::kCorruption, "holds no manifest"));
 }
 
 TEST_F(LifecycleTest, AReadThatNeedsTheDiskSaysSoInsteadOfWaiting) {
