@@ -18,34 +18,40 @@ Status Allowance::Refusal(std::string_view what_happened) const {
                what_happened, limit_, key_);
 }
 
+bool Allowance::GrantWithinLimit(Claim& claim, size_t bytes) {
+  const size_t more = bytes - claim.bytes();
+  size_t used = used_bytes_;
+  do {
+    if (used + more > limit_ + (bytes <= kModestBytes ? limit_ / 2 : 0)) return false;
+  } while (!used_bytes_.compare_exchange_weak(used, used + more));
+  claim.bytes_ = bytes;
+  return true;
+}
+
 bool Allowance::Grant(Claim& claim, size_t bytes, bool may_overdraw) {
   if (overdrawn_ != &claim) {
-    const size_t of_others = used_bytes_ - claim.bytes();
-    if (of_others + bytes <= limit_ + (bytes <= kModestBytes ? limit_ / 2 : 0)) {
-      used_bytes_ = of_others + bytes;
-    } else if (may_overdraw && overdrawn_ == nullptr && settled_bytes_ <= limit_) {
-      used_bytes_ = of_others;
-      overdrawn_ = &claim;
-    } else {
-      return false;
-    }
+    if (GrantWithinLimit(claim, bytes)) return true;
+    if (!may_overdraw || overdrawn_ != nullptr || settled_bytes_ > limit_) return false;
+    used_bytes_ -= claim.bytes();
+    overdrawn_ = &claim;
   }
   claim.bytes_ = bytes;
   return true;
 }
 
-void Allowance::ServeWaiters() {
-  for (auto place = waiters_.begin(); place != waiters_.end();) {
-    Claim& claim = **place++;
-    if (!Grant(claim, claim.wanted_bytes_, true)) continue;
-    waiters_.erase(*std::exchange(claim.place_in_line_, std::nullopt));
-    std::exchange(claim.on_granted_, nullptr)();
-  }
+void Allowance::Serve(Claim& waiter) {
+  if (!Grant(waiter, waiter.wanted_bytes_, true)) return;
+  TakeOutOfLine(waiter);
+  std::exchange(waiter.on_granted_, nullptr)();
 }
 
-void Allowance::Publish() {
-  free_bytes_.store(limit_ - std::min(limit_, used_bytes_), std::memory_order_relaxed);
-  is_crowded_.store(used_bytes_ > limit_ || !waiters_.empty(), std::memory_order_relaxed);
+void Allowance::ServeWaiters() {
+  for (auto place = waiters_.begin(); place != waiters_.end();) Serve(**place++);
+}
+
+void Allowance::TakeOutOfLine(Claim& claim) {
+  if (claim.place_in_line_) waiters_.erase(*std::exchange(claim.place_in_line_, std::nullopt));
+  has_waiters_ = !waiters_.empty();
 }
 
 bool Claim::Grow(size_t bytes, std::function<void()> on_granted) {
@@ -55,16 +61,21 @@ bool Claim::Grow(size_t bytes, std::function<void()> on_granted) {
     bytes_ = bytes;
     return true;
   }
-  const MutexLock lock(allowance_->mutex_);
+  Allowance& allowance = *allowance_;
+  if (!has_met_limit_ && allowance.GrantWithinLimit(*this, bytes)) return true;
+  has_met_limit_ = true;
+  const MutexLock lock(allowance.mutex_);
   if (bytes <= this->bytes()) return true;
-  const bool is_granted = !place_in_line_ && allowance_->Grant(*this, bytes, on_granted != nullptr);
-  if (!is_granted && on_granted) {
-    wanted_bytes_ = bytes;
-    on_granted_ = std::move(on_granted);
-    if (!place_in_line_) place_in_line_ = allowance_->waiters_.insert(allowance_->waiters_.end(), this);
-  }
-  allowance_->Publish();
-  return is_granted;
+  if (!place_in_line_ && allowance.Grant(*this, bytes, on_granted != nullptr)) return true;
+  if (!on_granted) return false;
+  wanted_bytes_ = bytes;
+  on_granted_ = std::move(on_granted);
+  if (place_in_line_) return false;
+  place_in_line_ = allowance.waiters_.insert(allowance.waiters_.end(), this);
+  allowance.has_waiters_ = true;
+  // Whoever has freed memory since the try above saw nobody to serve.
+  allowance.Serve(*this);
+  return false;
 }
 
 void Claim::Set(size_t bytes, bool is_complete) {
@@ -74,18 +85,30 @@ void Claim::Set(size_t bytes, bool is_complete) {
     return;
   }
   Allowance& allowance = *allowance_;
+  if (!has_met_limit_) {
+    const size_t before = bytes_.exchange(bytes);
+    Recount(before, is_complete);
+    if (bytes >= before || !allowance.has_waiters_) return;
+    const MutexLock lock(allowance.mutex_);
+    allowance.ServeWaiters();
+    return;
+  }
   const MutexLock lock(allowance.mutex_);
-  if (place_in_line_) allowance.waiters_.erase(*std::exchange(place_in_line_, std::nullopt));
+  allowance.TakeOutOfLine(*this);
   on_granted_ = nullptr;
   const bool was_overdrawn = allowance.overdrawn_ == this;
   const size_t before = bytes_.exchange(bytes);
   if (was_overdrawn && !is_complete && bytes > 0 && allowance.used_bytes_ + bytes > allowance.limit_) return;
   if (was_overdrawn) allowance.overdrawn_ = nullptr;
-  const size_t settled_bytes = is_complete ? bytes : 0;
-  allowance.used_bytes_ += bytes - (was_overdrawn ? 0 : before);
-  allowance.settled_bytes_ += settled_bytes - std::exchange(settled_bytes_, settled_bytes);
+  has_met_limit_ = false;
+  Recount(was_overdrawn ? 0 : before, is_complete);
   if (was_overdrawn || bytes < before) allowance.ServeWaiters();
-  allowance.Publish();
+}
+
+void Claim::Recount(size_t counted_bytes, bool is_complete) {
+  const size_t settled_bytes = is_complete ? bytes() : 0;
+  allowance_->used_bytes_ += bytes() - counted_bytes;
+  allowance_->settled_bytes_ += settled_bytes - std::exchange(settled_bytes_, settled_bytes);
 }
 
 }  // namespace basalt::rpc

@@ -2,6 +2,7 @@
 
 // Memory that all the connections of a port share, for large requests or for large replies.
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -24,33 +25,34 @@ class Claim;
 
 // A message that is being put together can only free its memory by getting more. So that such messages cannot
 // wait for each other for ever, and so that one may be larger than the limit, one of them at a time may
-// overdraw. Thread-safe.
+// overdraw. Thread-safe; its lock is taken only once memory is short.
 class Allowance {
  public:
   // `key` is the setting that refusals name, and must outlive it.
   Allowance(std::string_view key, size_t limit) : key_(key), limit_(limit) {}
 
-  size_t free_bytes() const { return free_bytes_.load(std::memory_order_relaxed); }
+  size_t free_bytes() const { return limit_ - std::min(limit_, used_bytes_.load()); }
   // Whether it is spent, or somebody waits.
-  bool is_crowded() const { return is_crowded_.load(std::memory_order_relaxed); }
+  bool is_crowded() const { return used_bytes_ > limit_ || has_waiters_; }
   // An error that clients retry.
   Status Refusal(std::string_view what_happened) const;
 
  private:
   friend class Claim;
 
+  bool GrantWithinLimit(Claim& claim, size_t bytes);
   bool Grant(Claim& claim, size_t bytes, bool may_overdraw) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Serve(Claim& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void ServeWaiters() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  void Publish() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void TakeOutOfLine(Claim& claim) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const std::string_view key_;
   const size_t limit_;
-  std::atomic<size_t> free_bytes_ = limit_;
-  std::atomic<bool> is_crowded_ = false;
+  std::atomic<size_t> used_bytes_ = 0;  // By all but the claim that overdraws.
+  std::atomic<size_t> settled_bytes_ = 0;
+  std::atomic<bool> has_waiters_ = false;
 
   Mutex mutex_;
-  size_t used_bytes_ ABSL_GUARDED_BY(mutex_) = 0;  // By all but the claim that overdraws.
-  size_t settled_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   Claim* overdrawn_ ABSL_GUARDED_BY(mutex_) = nullptr;
   std::list<Claim*> waiters_ ABSL_GUARDED_BY(mutex_);
 };
@@ -84,13 +86,15 @@ class Claim {
   friend class Allowance;
 
   void Set(size_t bytes, bool is_complete);
+  // Has the allowance count what it now holds, in place of `counted_bytes`.
+  void Recount(size_t counted_bytes, bool is_complete);
 
   Allowance* const allowance_;
   bool is_engaged_ = false;
-
-  // These change only under the allowance's lock.
-  std::atomic<size_t> bytes_ = 0;
   size_t settled_bytes_ = 0;
+  // It may be in line or overdrawn. The rest then changes only under the allowance's lock.
+  bool has_met_limit_ = false;
+  std::atomic<size_t> bytes_ = 0;
   size_t wanted_bytes_ = 0;
   std::optional<std::list<Claim*>::iterator> place_in_line_;
   std::function<void()> on_granted_;

@@ -76,10 +76,10 @@ Maintenance::~Maintenance() {
   std::map<std::string, std::shared_ptr<Tended>> regions;
   {
     const MutexLock lock(mutex_);
-    stopping_ = true;
     regions = regions_;
   }
-  woken_.NotifyOne();
+  stopping_ = true;
+  woken_.NotifyAll();
   if (watcher_.joinable()) watcher_.join();
   for (const auto& [name, tended] : regions) tended->region->Abandon();
   flushers_.Stop();
@@ -105,22 +105,19 @@ void Maintenance::Remove(const LiveRegion& region) {
 }
 
 void Maintenance::Wake() {
-  {
-    const MutexLock lock(mutex_);
-    is_woken_ = true;
-  }
-  woken_.NotifyOne();
+  is_woken_ = true;
+  woken_.NotifyAll();
 }
 
 void Maintenance::Watch() {
   NameThisThread("maintenance");
   while (true) {
+    woken_.Await([this] { return is_woken_ || stopping_; }, kSurveyInterval);
+    if (stopping_) return;
+    is_woken_.exchange(false);
     std::chrono::microseconds pause = kPauseBetweenSurveys;
     {
       const MutexLock lock(mutex_);
-      if (!is_woken_ && !stopping_) woken_.WaitFor(mutex_, kSurveyInterval);
-      if (stopping_) return;
-      is_woken_ = false;
       pause += kPauseForEachRegion * static_cast<int64_t>(regions_.size());
     }
     Due due = Survey();

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "common/event_count.h"
 #include "common/mutex.h"
 #include "common/thread_pool.h"
 #include "storage/engine_context.h"
@@ -27,7 +29,7 @@ class Maintenance {
   std::shared_ptr<LiveRegion> Find(const std::string& encoded_name);
   void Remove(const LiveRegion& region);
 
-  // Makes the background thread look at the regions soon. Cheap enough for the write path.
+  // Makes the background thread look at the regions soon. It takes no lock, since writers call it.
   void Wake();
   // Does all that is due on this thread.
   Status RunUntilIdle();
@@ -61,12 +63,12 @@ class Maintenance {
 
   EngineContext& engine_;
   FlushTimer flush_timer_;
+  EventCount woken_;
+  std::atomic<bool> is_woken_ = false;
+  std::atomic<bool> stopping_ = false;
   Mutex mutex_;
-  ConditionVariable woken_;
   // The duties of these regions are guarded too.
   std::map<std::string, std::shared_ptr<Tended>> regions_ ABSL_GUARDED_BY(mutex_);
-  bool is_woken_ ABSL_GUARDED_BY(mutex_) = false;
-  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   // Separate, so that a long compaction never holds up a flush.
   ThreadPool flushers_;
   ThreadPool compactors_;

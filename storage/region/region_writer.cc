@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "common/atomic_maximum.h"
 #include "common/errors.h"
 #include "common/hash.h"
 #include "storage/region/edit_builder.h"
@@ -199,11 +200,7 @@ void RegionWriter::Insert(const Snapshot& snapshot, const Edit& edit) {
     engine_.wake_maintenance();
 }
 
-void RegionWriter::Publish(SequenceId sequence) {
-  SequenceId shown = read_point_;
-  while (shown < sequence && !read_point_.compare_exchange_weak(shown, sequence)) {
-  }
-}
+void RegionWriter::Publish(SequenceId sequence) { RaiseTo(read_point_, sequence); }
 
 Status RegionWriter::Replay(const Edit& edit) {
   const MutexLock lock(mutex_);

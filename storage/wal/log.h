@@ -41,7 +41,8 @@ struct LogOptions {
   NoSpaceHandler on_no_space;
 };
 
-// A write-ahead log of opaque records, with group commit on a thread of its own. Thread-safe.
+// A write-ahead log of opaque records, with group commit on a thread of its own. Thread-safe, and no call
+// takes a lock.
 class Log {
  public:
   // `folder` exists and holds no segment.
@@ -54,11 +55,10 @@ class Log {
   virtual LogPosition Append(size_t max_bytes, absl::FunctionRef<char*(char*)> encode) = 0;
   // Starts the work that the barrier needs. Calling it once after many appends makes them one group.
   virtual void Request(const LogBarrier& barrier) = 0;
-  // Takes no lock.
   virtual bool Reached(const LogBarrier& barrier) const = 0;
   // Requests the barrier and waits for it. After an error the records may or may not survive.
   virtual Status Wait(const LogBarrier& barrier) = 0;
-  // OK while the log works; then it takes no lock.
+  // OK while the log works.
   virtual Status failure() const = 0;
 
   // The position of the last record queued.

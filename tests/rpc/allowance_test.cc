@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
+#include <future>
+#include <thread>
+
 namespace basalt::rpc {
 namespace {
 
@@ -60,6 +64,28 @@ TEST_F(AllowanceTest, AClaimThatGivesUpLeavesTheLine) {
   first_.Release();
   EXPECT_EQ(grants_, 0);
   EXPECT_EQ(allowance_.free_bytes(), 10 * kMib);
+}
+
+TEST_F(AllowanceTest, ThreadsThatWaitAreAllServedAndAtMostOneOverdraws) {
+  std::atomic<size_t> held = 0;
+  const auto work = [&] {
+    Claim claim(&allowance_);
+    for (int round = 0; round < 3000; ++round) {
+      const auto granted = std::make_shared<std::promise<void>>();
+      const std::future<void> grant = granted->get_future();
+      if (!claim.Grow(6 * kMib, [granted] { granted->set_value(); })) grant.wait();
+      EXPECT_LE(++held, 2U);
+      std::this_thread::yield();
+      --held;
+      claim.Release();
+    }
+  };
+  {
+    std::array<std::jthread, 4> threads;
+    for (std::jthread& thread : threads) thread = std::jthread(work);
+  }
+  EXPECT_EQ(allowance_.free_bytes(), 10 * kMib);
+  EXPECT_FALSE(allowance_.is_crowded());
 }
 
 }  // namespace
