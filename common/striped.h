@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "common/mutex.h"
 
@@ -40,8 +41,11 @@ class StripedCounter {
   std::array<Stripe, kStripes> stripes_;
 };
 
-// A reader locks its own stripe, and a writer all.
+// A reader locks one stripe, and a writer all.
 class ABSL_LOCKABLE StripedMutex {
+ public:
+  explicit StripedMutex(size_t stripes = kStripes) : stripes_(stripes) {}
+
  private:
   friend class ReaderLock;
   friend class WriterLock;
@@ -49,13 +53,13 @@ class ABSL_LOCKABLE StripedMutex {
   struct alignas(kStripeBytes) Stripe {
     std::mutex mutex;
   };
-  std::array<Stripe, kStripes> stripes_;
+  std::vector<Stripe> stripes_;
 };
 
 class ABSL_SCOPED_LOCKABLE ReaderLock {
  public:
-  explicit ReaderLock(StripedMutex& mutex) ABSL_SHARED_LOCK_FUNCTION(mutex)
-      : lock_(mutex.stripes_[StripeOfThisThread()].mutex) {}
+  ReaderLock(StripedMutex& mutex, size_t stripe) ABSL_SHARED_LOCK_FUNCTION(mutex)
+      : lock_(mutex.stripes_[stripe].mutex) {}
   ~ReaderLock() ABSL_UNLOCK_FUNCTION() = default;
 
  private:
@@ -65,13 +69,13 @@ class ABSL_SCOPED_LOCKABLE ReaderLock {
 class ABSL_SCOPED_LOCKABLE WriterLock {
  public:
   explicit WriterLock(StripedMutex& mutex) ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex) {
-    for (size_t stripe = 0; stripe < kStripes; ++stripe)
-      locks_[stripe] = std::unique_lock(mutex.stripes_[stripe].mutex);
+    locks_.reserve(mutex.stripes_.size());
+    for (StripedMutex::Stripe& stripe : mutex.stripes_) locks_.emplace_back(stripe.mutex);
   }
   ~WriterLock() ABSL_UNLOCK_FUNCTION() = default;
 
  private:
-  std::array<std::unique_lock<std::mutex>, kStripes> locks_;
+  std::vector<std::unique_lock<std::mutex>> locks_;
 };
 
 }  // namespace basalt

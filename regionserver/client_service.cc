@@ -15,7 +15,7 @@ class GetOperation final : public OperationOn<pb::GetRequest, pb::GetResponse> {
   using OperationOn::OperationOn;
 
   Status Proceed(Stint& stint) override {
-    BASALT_ASSIGN(const RegionPtr region, server().regions.Find(request().region().value()));
+    BASALT_ASSIGN(const RegionPtr region, FindRegion(request().region().value()));
     // Older clients do not look for a cell block after a get.
     ReplyCells reply(call().ClientIsAtLeast(1, 3) ? cell_block() : rpc::ReplyBlock());
     return RunGet(server().rows, *region, request().get(), stint, *response().mutable_result(), reply);
@@ -27,7 +27,7 @@ class MutateOperation final : public OperationOn<pb::MutateRequest, pb::MutateRe
   using OperationOn::OperationOn;
 
   Status Proceed(Stint& stint) override {
-    BASALT_ASSIGN(const RegionPtr region, server().regions.Find(request().region().value()));
+    BASALT_ASSIGN(const RegionPtr region, FindRegion(request().region().value()));
     const pb::Condition* const condition = request().has_condition() ? &request().condition() : nullptr;
     BASALT_ASSIGN(const storage::WriteOutcome outcome,
                   writer_.Apply(region, request().mutation(), condition, stint));
@@ -52,7 +52,7 @@ class EndpointOperation final
   using OperationOn::OperationOn;
 
   Status Proceed(Stint& stint) override {
-    BASALT_ASSIGN(const RegionPtr region, server().regions.Find(request().region().value()));
+    BASALT_ASSIGN(const RegionPtr region, FindRegion(request().region().value()));
     *response().mutable_region() = request().region();
     return writer_.CallEndpoint(region, request().call(), stint, *response().mutable_value());
   }

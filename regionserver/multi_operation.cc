@@ -80,7 +80,7 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
   // An error is that of the whole group.
   Status RunGroup(const pb::RegionAction& group, Stint& stint, pb::RegionActionResult& result) {
     if (region_ == nullptr) {
-      Result<RegionPtr> region = server().regions.Find(group.region().value());
+      Result<RegionPtr> region = FindRegion(group.region().value());
       if (!region.ok()) return Refuse(group, region.status());
       region_ = *std::move(region);
     }

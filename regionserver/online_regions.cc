@@ -18,10 +18,10 @@ bool NamesReplica(std::string_view name) {
 
 }  // namespace
 
-Result<RegionPtr> OnlineRegions::Find(std::string_view name) const {
+Result<RegionPtr> OnlineRegions::Find(std::string_view name, size_t loop) const {
   const std::string_view encoded = EncodedNameOf(name);
   {
-    const ReaderLock lock(mutex_);
+    const ReaderLock lock(mutex_, loop);
     const auto found = by_encoded_name_.find(absl::string_view(encoded.data(), encoded.size()));
     if (found != by_encoded_name_.end()) return found->second;
     if (const auto fault = faults_.find(std::string(encoded)); fault != faults_.end()) return fault->second;
@@ -39,7 +39,7 @@ Result<RegionPtr> OnlineRegions::Find(std::string_view name) const {
 std::vector<RegionPtr> OnlineRegions::All() const {
   std::vector<RegionPtr> regions;
   {
-    const ReaderLock lock(mutex_);
+    const ReaderLock lock(mutex_, 0);
     regions.reserve(by_encoded_name_.size());
     for (const auto& [name, region] : by_encoded_name_) regions.push_back(region);
   }

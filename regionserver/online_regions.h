@@ -15,11 +15,14 @@ namespace basalt::regionserver {
 
 using RegionPtr = std::shared_ptr<storage::Region>;
 
-// The regions that a server has open. Thread-safe.
+// The regions that a server has open. Thread-safe; the calls of each event loop look them up under a lock
+// of their own.
 class OnlineRegions {
  public:
+  explicit OnlineRegions(size_t loops) : mutex_(loops) {}
+
   // By its full or its encoded name. A region that is not here is kNotServingRegion, unless it has a fault.
-  Result<RegionPtr> Find(std::string_view name) const;
+  Result<RegionPtr> Find(std::string_view name, size_t loop = 0) const;
   // In order of table and start row.
   std::vector<RegionPtr> All() const;
 

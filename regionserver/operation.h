@@ -50,6 +50,9 @@ class OperationOn : public Operation {
   const Request& request() const { return call_.request(); }
   Response& response() { return call_.response(); }
   rpc::ReplyBlock cell_block() { return call_.reply_block(); }
+  Result<RegionPtr> FindRegion(std::string_view name) const {
+    return server_.regions.Find(name, call_.loop_index());
+  }
 
  private:
   const ServerState& server_;

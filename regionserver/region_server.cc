@@ -102,6 +102,7 @@ class LocalRegionServer final : public RegionServer {
         options_(std::move(options)),
         commits_(std::move(commits)),
         engine_(std::move(engine)),
+        regions_(server.loop_count()),
         scanners_(clock, *engine_, options_),
         rows_(clock),
         state_{options_, clock, *engine_, regions_, scanners_, rows_},

@@ -111,7 +111,7 @@ class ScanOperation final : public OperationOn<pb::ScanRequest, pb::ScanResponse
     const bool is_short = std::min(ResultsWanted(), RowsWanted()) <= kMaxRowsOnLoop;
     if (!is_short && !scan.has_filter()) BASALT_TRY(stint.Require(Lane::kLong));
     auto session = std::make_unique<ScanSession>();
-    BASALT_ASSIGN(session->region, server().regions.Find(request().region().value()));
+    BASALT_ASSIGN(session->region, FindRegion(request().region().value()));
     BASALT_ASSIGN(ScanQuery query, rpc::FromMessage(scan));
     session->lane = IsCostly(query.selection.filter.get()) ? Lane::kCostly : Lane::kLong;
     if (!is_short || session->lane == Lane::kCostly) BASALT_TRY(stint.Require(session->lane));

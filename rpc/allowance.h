@@ -69,7 +69,7 @@ class Claim {
   size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
 
   // Whether it now has `bytes`. If not, and there is an `on_granted`, it waits in line and may overdraw. That
-  // function runs on any thread, with the allowance locked.
+  // function runs with the allowance locked, on any thread, perhaps before this call has returned.
   bool Grow(size_t bytes, std::function<void()> on_granted = nullptr);
   // Leaves the line and counts `bytes` whatever the limit, for a message that is complete.
   void Settle(size_t bytes) { Set(bytes, true); }

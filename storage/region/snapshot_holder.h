@@ -23,9 +23,10 @@ class SnapshotHolder {
   // Runs `meanwhile`, which must be brief, while the result is still the present snapshot.
   template <typename Meanwhile>
   std::shared_ptr<const Snapshot> Get(Meanwhile meanwhile) const {
-    const ReaderLock lock(mutex_);
+    const size_t stripe = StripeOfThisThread();
+    const ReaderLock lock(mutex_, stripe);
     meanwhile();
-    return handles_[StripeOfThisThread()];
+    return handles_[stripe];
   }
 
   void Update(absl::FunctionRef<void(Snapshot&)> change) {

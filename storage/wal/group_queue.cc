@@ -46,7 +46,10 @@ GroupQueue::Added GroupQueue::Add(size_t max_bytes, absl::FunctionRef<char*(char
   if (most_bytes > window_bytes_) {
     std::unique_ptr<Group> group = NewGroup(most_bytes + window_bytes_);
     AppendRecord(max_bytes, encode, group->bytes);
-    return Begin(std::move(group));
+    Tail tail = tail_;
+    while (!TryBegin(tail, group)) {
+    }
+    return {.position = tail.end, .began_group = true};
   }
   // Its place depends on its size, which only encoding tells.
   thread_local ByteBuffer record;
@@ -58,27 +61,37 @@ GroupQueue::Added GroupQueue::Add(size_t max_bytes, absl::FunctionRef<char*(char
 }
 
 GroupQueue::Added GroupQueue::JoinOrBegin(std::string_view record) {
-  for (Tail tail = tail_; tail.last != nullptr && (tail.end ^ (tail.end + record.size())) < window_bytes_;) {
-    if (!tail_.compare_exchange_weak(tail, {tail.last, tail.end + record.size()})) continue;
-    Group& group = *tail.last;
-    PutBytes(group.bytes.data() + kGroupHeaderBytes + (tail.end - group.start), record);
-    group.joined_bytes.fetch_add(record.size(), std::memory_order_release);
-    return {.position = tail.end + record.size()};
+  std::unique_ptr<Group> own;
+  Tail tail = tail_;
+  while (!TryJoin(tail, record)) {
+    if (own == nullptr) {
+      own = SpareOrNewGroup();
+      own->bytes.Append(record);
+    }
+    if (TryBegin(tail, own)) return {.position = tail.end, .began_group = true};
   }
-  std::unique_ptr<Group> group = SpareOrNewGroup();
-  group->bytes.Append(record);
-  return Begin(std::move(group));
+  if (own != nullptr) Recycle(std::move(own));
+  return {.position = tail.end};
 }
 
-GroupQueue::Added GroupQueue::Begin(std::unique_ptr<Group> group) {
-  const size_t record_bytes = group->bytes.size() - kGroupHeaderBytes;
-  Group* const queued = group.release();
-  Tail tail = tail_;
+bool GroupQueue::TryJoin(Tail& tail, std::string_view record) {
   do {
-    queued->previous = tail.last;
-    queued->start = tail.end;
-  } while (!tail_.compare_exchange_weak(tail, {queued, tail.end + record_bytes}));
-  return {.position = tail.end + record_bytes, .began_group = true};
+    if (tail.last == nullptr || (tail.end ^ (tail.end + record.size())) >= window_bytes_) return false;
+  } while (!tail_.compare_exchange_weak(tail, {tail.last, tail.end + record.size()}));
+  Group& group = *tail.last;
+  PutBytes(group.bytes.data() + kGroupHeaderBytes + (tail.end - group.start), record);
+  group.joined_bytes.fetch_add(record.size(), std::memory_order_release);
+  tail.end += record.size();
+  return true;
+}
+
+bool GroupQueue::TryBegin(Tail& tail, std::unique_ptr<Group>& group) {
+  group->previous = tail.last;
+  group->start = tail.end;
+  const LogPosition end = tail.end + group->bytes.size() - kGroupHeaderBytes;
+  if (!tail_.compare_exchange_strong(tail, {group.get(), end})) return false;
+  tail = {group.release(), end};
+  return true;
 }
 
 LogPosition GroupQueue::Take(Groups& groups) {

@@ -59,13 +59,16 @@ class GroupQueue {
   };
 
   Added JoinOrBegin(std::string_view record);
-  // The group holds its first record.
-  Added Begin(std::unique_ptr<Group> group);
+  // These take the tail as the caller last saw it, and leave the latest that they saw or made. The group
+  // holds its first record, and is taken over on success.
+  bool TryJoin(Tail& tail, std::string_view record);
+  bool TryBegin(Tail& tail, std::unique_ptr<Group>& group);
   std::unique_ptr<Group> SpareOrNewGroup();
 
   // A record joins the last group unless it would take the end to or past a multiple of this power of two.
   // So the tail alone tells whether there is room, if a group has this much behind its first record.
   const size_t window_bytes_;
+  // One instruction on x86-64. Elsewhere libatomic may have to use a lock.
   std::atomic<Tail> tail_;
   std::array<std::atomic<Group*>, 4> spares_{};
 };

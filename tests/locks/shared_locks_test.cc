@@ -1,10 +1,11 @@
-// Which mutexes two event loops have in common. The linker passes every lock in this program through here.
+// Which mutexes event loops have in common. The linker passes those of Basalt and of Asio through here.
 
 #include <pthread.h>
 
 #include <future>
 #include <map>
 
+#include "common/striped.h"
 #include "tests/regionserver/region_server_fixture.h"
 
 namespace {
@@ -24,18 +25,24 @@ int CountedLock(pthread_mutex_t* mutex) {
 namespace basalt::regionserver {
 namespace {
 
-constexpr int kRows = 400;
+constexpr int kRows = 200;
+// More than there are stripes for threads.
+constexpr size_t kLoops = kStripes + 1;
 
-// Connections go to the two loops in turn, and each client writes to a region of its own.
+// Connections go to the loops in turn, so each client has a loop of its own, and a region.
 class SharedLocksTest : public RegionServerTest {
  protected:
   void SetUp() override {
-    StartOn(SystemClock(), {});
-    const RegionInfo& second = regions_[1];
-    const storage::RegionOpening opening{second, TableSchema().ChangedTo({second.table, {{"f"}}}), 1, true};
-    ASSERT_OK(host_->OpenRegions({&opening, 1}).at(0));
-    for (const size_t client : {0, 1}) {
-      channels_[client] = client == 0 ? std::move(channel_) : Connect(rpc::kClientService);
+    StartOn(SystemClock(), {}, kLoops);
+    regions_.push_back(region_);
+    channels_.push_back(std::move(channel_));
+    Write(0, 0, 1, Durability::kFsyncWal);
+    for (size_t client = 1; client < kLoops; ++client) {
+      regions_.push_back({region_.table, {fmt::format("x{}", client), fmt::format("x{}", client + 1)}, 1});
+      const storage::RegionOpening opening{regions_.back(), TableSchema().ChangedTo({region_.table, {{"f"}}}),
+                                           1, true};
+      ASSERT_OK(host_->OpenRegions({&opening, 1}).at(0));
+      channels_.push_back(Connect(rpc::kClientService));
       Write(client, 0, 1, Durability::kFsyncWal);
     }
   }
@@ -62,21 +69,26 @@ class SharedLocksTest : public RegionServerTest {
     EXPECT_GT(response.result().associated_cell_count(), 0);
   }
 
-  // Has both clients make a call for each row. Returns how often both loops took the mutex that they share
-  // most.
-  int MostSharedLocks(absl::FunctionRef<void(size_t client, int row)> call) {
-    std::array<LockCounts, 2> counts;
-    for (const size_t loop : {0, 1}) CountInto(loop, &counts[loop]);
+  // Has every client make a call for each row. Returns the most times that `sharers` loops each took one
+  // mutex.
+  int MostLocksSharedBy(size_t sharers, absl::FunctionRef<void(size_t client, int row)> call) {
+    std::array<LockCounts, kLoops> counts;
+    for (size_t loop = 0; loop < kLoops; ++loop) CountInto(loop, &counts[loop]);
     for (int row = 0; row < kRows; ++row) {
-      for (const size_t client : {0, 1}) call(client, row);
+      for (size_t client = 0; client < kLoops; ++client) call(client, row);
     }
-    for (const size_t loop : {0, 1}) {
+    std::map<const void*, std::vector<int>> by_mutex;
+    for (size_t loop = 0; loop < kLoops; ++loop) {
       CountInto(loop, nullptr);
       EXPECT_TRUE(std::ranges::any_of(counts[loop], [](const auto& entry) { return entry.second >= kRows; }))
-          << "the loop was not the one that served its client";
+          << "the loop has served no client";
+      for (const auto& [mutex, count] : counts[loop]) by_mutex[mutex].push_back(count);
     }
     int most = 0;
-    for (const auto& [mutex, count] : counts[0]) most = std::max(most, std::min(count, counts[1][mutex]));
+    for (auto& [mutex, of_loops] : by_mutex) {
+      std::ranges::sort(of_loops, std::greater());
+      if (of_loops.size() >= sharers) most = std::max(most, of_loops[sharers - 1]);
+    }
     return most;
   }
 
@@ -90,16 +102,16 @@ class SharedLocksTest : public RegionServerTest {
     outcome.wait();
   }
 
-  const std::array<RegionInfo, 2> regions_{region_, {region_.table, {"x", ""}, 2}};
-  std::array<std::unique_ptr<rpc::Channel>, 2> channels_;
+  std::vector<RegionInfo> regions_;
+  std::vector<std::unique_ptr<rpc::Channel>> channels_;
 };
 
 TEST_F(SharedLocksTest, WritesToDifferentRegionsShareNone) {
   for (const Durability durability : {Durability::kFsyncWal, Durability::kSyncWal, Durability::kAsyncWal}) {
     const auto write = [&](size_t client, int row) {
-      Write(client, row, row % 100 == 0 ? 1'500'000 : (row % 10 == 0 ? 100'000 : 100), durability);
+      Write(client, row, row == 0 ? 1'500'000 : (row % 20 == 0 ? 100'000 : 100), durability);
     };
-    EXPECT_EQ(MostSharedLocks(write), 0);
+    EXPECT_EQ(MostLocksSharedBy(2, write), 0);
   }
 }
 
@@ -109,18 +121,18 @@ TEST_F(SharedLocksTest, WritesToOneRegionShareItsLock) {
     EXPECT_OK(CallAndWait(*channels_[client], "Mutate", Mutate(MutationKind::kPut, std::to_string(row), "v"),
                           response, kPatience));
   };
-  EXPECT_GE(MostSharedLocks(write), kRows);
+  EXPECT_GE(MostLocksSharedBy(2, write), kRows);
 }
 
-TEST_F(SharedLocksTest, ReadsOfOneRegionShareOnlyTheShardsOfTheCache) {
+TEST_F(SharedLocksTest, NoneIsTakenByAllReadsOfARegion) {
   const auto read = [&](size_t client, int row) { Read(client, row); };
   for (int row = 0; row < kRows; ++row) Write(0, row, 10'000, Durability::kAsyncWal);
-  EXPECT_EQ(MostSharedLocks(read), 0);
+  EXPECT_EQ(MostLocksSharedBy(kLoops, read), 0);
 
   const std::string name = region_.EncodedName();
   ASSERT_OK(host_->FlushRegions({&name, 1}));
   for (int row = 0; row < kRows; ++row) Read(0, row);
-  EXPECT_LT(MostSharedLocks(read), kRows / 4);
+  EXPECT_LT(MostLocksSharedBy(kLoops, read), kRows / 4);
 }
 
 }  // namespace

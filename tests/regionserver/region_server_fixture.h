@@ -28,13 +28,13 @@ class RegionServerTest : public testing::Test {
 
   void Start(RegionServerOptions options = {}) { StartOn(clock_, std::move(options)); }
 
-  void StartOn(Clock& clock, RegionServerOptions options) {
+  void StartOn(Clock& clock, RegionServerOptions options, size_t loops = 2) {
     options.name = {"localhost", 1, 2};
     options.engine.root = "/data";
     options.engine.server = "server";
     options.engine.background_work = false;
     ASSERT_OK(files_.CreateFolder(options.engine.root));
-    server_ = Must(rpc::Server::Bind(clock, {.loops = 2}));
+    server_ = Must(rpc::Server::Bind(clock, {.loops = loops}));
     host_ = Must(RegionServer::Start(files_, clock, *server_, std::move(options)));
     server_->Start();
     const storage::RegionOpening opening{region_, TableSchema().ChangedTo({region_.table, {{"f"}}}), 1, true};
