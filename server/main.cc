@@ -334,7 +334,8 @@ int main(int argc, char** argv) {
     arguments.cluster.config_folder = arguments.config_folder;
     arguments.cluster.settings = arguments.settings;
     arguments.cluster.data_folder = arguments.data_folder;
-    return Report(basalt::server::RunCluster(*configuration, arguments.cluster));
+    const basalt::Result<int> exit_status = basalt::server::RunCluster(*configuration, arguments.cluster);
+    return exit_status.ok() ? *exit_status : Report(exit_status.status());
   }
   if (shell.parsed()) return basalt::shell::Run(*configuration, arguments.shell);
   if (importing.parsed())

@@ -12,6 +12,7 @@
 #include "filesystem/posix_file_system.h"
 #include "master/root.h"
 #include "rpc/access.h"
+#include "rpc/port_probe.h"
 #include "server/cluster/commands.h"
 #include "server/cluster/daemon.h"
 #include "server/cluster/site.h"
@@ -22,12 +23,14 @@
 namespace basalt::server {
 namespace {
 
-constexpr std::chrono::seconds kZooKeeperPatience(2);
+constexpr std::chrono::seconds kPatience(2);
 // Where Debian's package puts it, and a logger to go with it.
 constexpr std::string_view kZooKeeperJar = "/usr/share/java/zookeeper.jar";
 constexpr std::string_view kLoggerJar = "/usr/share/java/slf4j-simple.jar";
 // Sessions end at whole ticks, and last at least two.
 constexpr int kTickMs = 250;
+// The exit status at the far end of ssh, if a process's line has told of a failure.
+constexpr int kFailureIsReported = 3;
 
 const Setting kRunFolder("Cluster", "basalt.cluster.run.dir",
                          "`.run` in the data folder; with HDFS, in the configuration folder",
@@ -49,22 +52,25 @@ class Operator {
         executable_(std::move(executable)),
         run_folder_(std::move(run_folder)) {}
 
-  Status Run() {
+  Result<int> Run() {
     BASALT_ASSIGN(std::vector<SiteProcess> processes, Choose());
     if (command_.action == "stop") std::ranges::reverse(processes);
     if (command_.action == "restart" && command_.role.empty())
       std::erase_if(processes, [](const SiteProcess& process) { return process.role == kZooKeeperRole; });
     size_t failures = 0;
     for (const SiteProcess& process : processes) {
-      const Status status = command_.here || process.IsLocal() ? ActHere(process) : ActOverSsh(process);
+      bool is_reported = false;
+      const Status status =
+          command_.here || process.IsLocal() ? ActHere(process) : ActOverSsh(process, is_reported);
       if (status.ok()) continue;
       // To go on with a restart could take the whole cluster down, one server after another.
       if (command_.action == "restart" || (command_.action == "start" && process.role == kZooKeeperRole))
         return status.While(fmt::format("{} {}", process.role, process.Address()));
-      Report(process, status.message());
+      if (!is_reported) Report(process, status.message());
       ++failures;
     }
-    if (failures == 0) return {};
+    if (failures == 0) return 0;
+    if (command_.here) return kFailureIsReported;
     return Error(ErrorCode::kServerNotRunning, "{} of {} processes {}", failures, processes.size(),
                  command_.action == "stop" ? "may still be running" : "are not running");
   }
@@ -99,12 +105,13 @@ class Operator {
   }
 
   // The other machine has the executable and the configuration under the same paths.
-  Status ActOverSsh(const SiteProcess& process) const {
+  Status ActOverSsh(const SiteProcess& process, bool& is_reported) const {
     std::vector<std::string> words =
         BasaltCommand({"cluster", command_.action, process.role, process.Address(), "--here"});
     std::ranges::transform(words, words.begin(), ShellWord);
     BASALT_ASSIGN(const int exit_status, RunProgram({"ssh", process.host, absl::StrJoin(words, " ")}));
     if (exit_status == 0) return {};
+    is_reported = exit_status == kFailureIsReported;
     return Error(ErrorCode::kUnreachable, "ssh {} ended with status {}", process.host, exit_status);
   }
 
@@ -121,7 +128,7 @@ class Operator {
     BASALT_ASSIGN(const std::optional<pid_t> running, daemon.Find());
     if (running) {
       Report(process, fmt::format("running as process {}{}", *running, Rank(process)));
-    } else if (IsOthers(process)) {
+    } else if ((command_.action == "status" || process.role == kZooKeeperRole) && IsOthers(process)) {
       Report(process, "running, though this command did not start it");
     } else if (command_.action == "status") {
       return {ErrorCode::kServerNotRunning, "not running"};
@@ -136,17 +143,21 @@ class Operator {
   }
 
   bool ZooKeeperAnswers() const {
-    return coordination::Discover(options_.quorum, kZooKeeperPatience).status().code() !=
-           ErrorCode::kUnreachable;
+    return coordination::Discover(options_.quorum, kPatience).status().code() != ErrorCode::kUnreachable;
   }
+  // Such as one that systemd runs. Only its port tells of a role, so a start still tries, and names the
+  // fault.
   bool IsOthers(const SiteProcess& process) const {
-    return process.role == kZooKeeperRole && ZooKeeperAnswers();
+    if (process.role == kZooKeeperRole) return ZooKeeperAnswers();
+    const Address& address =
+        process.role == kMasterRole ? options_.server.master_address : options_.server.region_server_address;
+    return rpc::PortIsOpen(address.bind_host, process.port, kPatience);
   }
 
   // Of a master on this machine.
   std::string_view Rank(const SiteProcess& process) const {
     if (process.role != kMasterRole) return "";
-    const auto location = coordination::Discover(options_.quorum, kZooKeeperPatience);
+    const auto location = coordination::Discover(options_.quorum, kPatience);
     if (!location.ok()) return "";
     const ServerName own = MasterAddress(process).NameToDial(process.port);
     return location->master && location->master->Address() == own.Address() ? ", active" : ", backup";
@@ -212,9 +223,9 @@ class Operator {
 
 }  // namespace
 
-Status RunCluster(const Configuration& configuration, const ClusterCommand& command) {
+Result<int> RunCluster(const Configuration& configuration, const ClusterCommand& command) {
   if (command.config_folder.empty())
-    return {ErrorCode::kInvalidArgument, "name the folder that lists the servers with --config"};
+    return Status(ErrorCode::kInvalidArgument, "name the folder that lists the servers with --config");
   BASALT_ASSIGN(ClusterOptions options, ClusterOptions::From(configuration, command.data_folder));
   umask(S_IRWXG | S_IRWXO);  // ZooKeeper inherits it.
   ClusterCommand absolute = command;

@@ -28,6 +28,7 @@ struct ClusterCommand {
 };
 
 // `basalt cluster`. It prints a line for each process.
-Status RunCluster(const Configuration& configuration, const ClusterCommand& command);
+// Returns the exit status, unless there is an error to show.
+Result<int> RunCluster(const Configuration& configuration, const ClusterCommand& command);
 
 }  // namespace basalt::server

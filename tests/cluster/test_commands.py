@@ -227,6 +227,9 @@ class WholeClusterTest(ClusterCase):
         )
         self.assertIn("2 servers", self.shell("status"))
         self.assertEqual(self.basalt("cluster", "stop", "regionserver").count("stopped"), 2)
+        lines = self.basalt("cluster", "status", "regionserver", succeeds=False).splitlines()
+        self.assertEqual([line.endswith("  not running") for line in lines], [True, True, False])
+        self.assertIn("2 of 2 processes are not running", lines[2])
 
     def test_a_bad_list_starts_nothing(self) -> None:
         for listed, complaint in [
@@ -247,6 +250,11 @@ class RolesTest(ClusterCase):
         self.await_line(master, "ready")
         self.await_line(server, "ready")
         self.assertIn("60 row(s)", self.shell(CREATE + "count 't'"))
+        self.assertIn("did not start it", self.basalt("cluster", "status", "master", "localhost"))
+        self.assertIn("left running", self.basalt("cluster", "stop", "regionserver", "localhost"))
+        self.assertIn(
+            "in use", self.basalt("cluster", "restart", "regionserver", "localhost", succeeds=False)
+        )
 
         other = ["--data", str(self.folder / "other")]
         refusal = self.basalt(
