@@ -79,15 +79,15 @@ def run_bench(basalt: str, *arguments: str) -> list[float]:
     return [float(word) for word in output.splitlines()[-1].split() if word[0].isdigit()]
 
 
+def cpu_seconds(pid: int) -> float:
+    numbers = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(numbers[11]) + int(numbers[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def await_idle(pid: int) -> None:
     """Until the server has used less than a twentieth of a core for three seconds."""
-
-    def seconds_used() -> float:
-        numbers = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(numbers[11]) + int(numbers[12])) / os.sysconf("SC_CLK_TCK")
-
     before = -1.0
-    while (used := seconds_used()) - before > 0.15:
+    while (used := cpu_seconds(pid)) - before > 0.15:
         before = used
         time.sleep(3)
 

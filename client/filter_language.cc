@@ -13,6 +13,7 @@
 
 #include "basalt/bytes.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 
 namespace basalt {
 namespace {
@@ -249,7 +250,7 @@ std::string UsageOf(const Syntax& syntax) { return fmt::format("{}({})", syntax.
 
 std::string DescribeUnknownFilter(std::string_view name) {
   if (name.empty() || name == "AND" || name == "OR") return "expected a filter, such as PrefixFilter('abc')";
-  const std::string problem = fmt::format("the filter language has no {}", ToPrintable(name.substr(0, 100)));
+  const std::string problem = fmt::format("the filter language has no {}", Excerpt(name));
   std::string names;
   for (const Syntax& syntax : kSyntaxes) {
     if (EqualsIgnoringCase(name, syntax.name))

@@ -23,6 +23,10 @@ class Clock {
 
 Clock& SystemClock();
 
+inline double SecondsSince(Instant start) {
+  return std::chrono::duration<double>(SystemClock().Steady() - start).count();
+}
+
 // Moves only when told to, or when someone sleeps on it.
 class FakeClock final : public Clock {
  public:

@@ -4,18 +4,17 @@
 #include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <pugixml.hpp>
 #include <set>
 
 #include "common/errors.h"
 #include "common/mutex.h"
+#include "common/site_reader.h"
 #include "common/spelling.h"
 
 namespace basalt {
@@ -23,7 +22,6 @@ namespace {
 
 // Hadoop's bound, which also ends a cycle of references.
 constexpr int kMaxExpansions = 20;
-constexpr int kMaxNesting = 16;
 
 std::string Trimmed(std::string text) {
   absl::StripAsciiWhitespace(&text);
@@ -52,71 +50,6 @@ std::optional<std::string> BuiltInVariable(const std::string& name) {
   if (name == "hbase.tmp.dir") return "${java.io.tmpdir}/hbase-${user.name}";
   return std::nullopt;
 }
-
-// Reads a site file and the files that it includes.
-class SiteReader {
- public:
-  explicit SiteReader(Configuration& into) : into_(into) {}
-
-  Status ReadHadoopFiles(const std::string& folder) {
-    for (const char* name : {"/core-site.xml", "/hdfs-site.xml"}) {
-      if (access((folder + name).c_str(), F_OK) == 0) BASALT_TRY(ReadFile(folder + name, 0));
-    }
-    return {};
-  }
-
-  Status ReadFile(const std::string& path, int depth) {
-    pugi::xml_document document;
-    if (const pugi::xml_parse_result parsed = document.load_file(path.c_str()); !parsed) {
-      if (parsed.status == pugi::status_file_not_found) {
-        return Error(ErrorCode::kNotFound, "cannot open {}", path);
-      }
-      return Error(ErrorCode::kInvalidArgument, "{} is not valid XML at byte {}: {}", path, parsed.offset,
-                   parsed.description());
-    }
-    if (depth == 0 && std::string_view(document.document_element().name()) != "configuration") {
-      return Error(ErrorCode::kInvalidArgument, "{} does not hold a <configuration> element", path);
-    }
-    return ReadChildren(document, path, depth);
-  }
-
- private:
-  Status ReadChildren(pugi::xml_node parent, const std::string& path, int depth) {
-    if (depth > kMaxNesting) return Error(ErrorCode::kInvalidArgument, "{} is nested too deeply", path);
-    for (const pugi::xml_node node : parent.children()) {
-      const std::string_view element = node.name();
-      if (element == "property") ReadProperty(node);
-      if (element == "configuration") BASALT_TRY(ReadChildren(node, path, depth + 1));
-      if (element == "xi:include") BASALT_TRY(Include(node, path, depth + 1));
-    }
-    return {};
-  }
-
-  Status Include(pugi::xml_node node, const std::string& path, int depth) {
-    std::string target = node.attribute("href").value();
-    if (!target.starts_with('/')) target.insert(0, path.substr(0, path.rfind('/') + 1));
-    const Status status = ReadFile(target, depth);
-    const pugi::xml_node fallback = node.child("xi:fallback");
-    return status.code() == ErrorCode::kNotFound && fallback ? ReadChildren(fallback, path, depth) : status;
-  }
-
-  void ReadProperty(pugi::xml_node property) {
-    const auto part = [&](const char* name) -> std::string {
-      const pugi::xml_node child = property.child(name);
-      if (!child) return property.attribute(name).value();
-      std::string text;  // A comment or a CDATA section cuts the text in pieces.
-      for (const pugi::xml_node piece : child.children()) text += piece.value();
-      return text;
-    };
-    const std::string key = Trimmed(part("name"));
-    if (key.empty() || final_keys_.contains(key)) return;
-    into_.Set(key, part("value"));
-    if (Trimmed(part("final")) == "true") final_keys_.insert(key);
-  }
-
-  Configuration& into_;
-  std::set<std::string> final_keys_;
-};
 
 std::optional<int64_t> ParseInteger(const std::string& text) {
   int64_t number = 0;
@@ -182,7 +115,7 @@ Result<Configuration> Configuration::Load(const std::string& folder,
     BASALT_TRY(reader.ReadHadoopFiles(folder));
     // Most of their keys are for Hadoop's own daemons, and it is no mistake that Basalt has no use for them.
     for (const auto& [key, value] : configuration.values_) configuration.asked_->Add(key);
-    BASALT_TRY(reader.ReadFile(folder + "/hbase-site.xml", 0));
+    BASALT_TRY(reader.ReadFile(folder + "/hbase-site.xml"));
   }
   for (const std::string& assignment : assignments) {
     const size_t equals = assignment.find('=');

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "basalt/bytes.h"
+
 namespace basalt {
 
 size_t SpellingDistance(std::string_view a, std::string_view b) {
@@ -34,6 +36,11 @@ std::string_view NearestSpelling(std::string_view typed, std::span<const std::st
   typed = typed.substr(0, kLongestCompared);
   return std::ranges::min(known, {},
                           [typed](std::string_view name) { return SpellingDistance(typed, name); });
+}
+
+std::string Excerpt(std::string_view bytes) {
+  constexpr size_t kBytesShown = 200;
+  return ToPrintable(bytes.substr(0, kBytesShown)) + (bytes.size() > kBytesShown ? "..." : "");
 }
 
 std::string WithUnit(int64_t number) {

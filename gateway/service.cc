@@ -3,13 +3,13 @@
 #include "basalt/bytes.h"
 #include "client/on_loop.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "gateway/methods/methods.h"
 
 namespace basalt::gateway {
 namespace {
 
 constexpr size_t kWorkers = 16;
-constexpr size_t kLongestShownName = 100;
 
 }  // namespace
 
@@ -51,7 +51,7 @@ void Service::Run(std::string_view call, Caller& caller, Answer answer) {
     answer(codec_.Refusal(
         header, Error(ErrorCode::kUnsupported,
                       "Invalid method name: '{}'. Basalt serves the Thrift 1 interface of HBase 2.6",
-                      ToPrintable(header.method.substr(0, kLongestShownName)))));
+                      Excerpt(header.method))));
   } else if (options_.read_only && method->effect == Method::Effect::kChanges) {
     answer(
         codec_.IoError(header, Error(ErrorCode::kUnsupported, "{} is refused: this gateway is read-only ({})",

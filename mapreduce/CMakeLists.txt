@@ -1,2 +1,2 @@
-basalt_library(mapreduce USES client filesystem PUBLIC basalt_hdfs
+basalt_library(mapreduce USES client hdfs
                PRIVATE absl::strings Boost::headers PkgConfig::icu PkgConfig::xxhash simdjson::simdjson ZLIB::ZLIB)

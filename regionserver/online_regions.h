@@ -15,8 +15,8 @@ namespace basalt::regionserver {
 
 using RegionPtr = std::shared_ptr<storage::Region>;
 
-// The regions that a server has open. Thread-safe; the calls of each event loop look them up under a lock
-// of their own.
+// The regions that a server has open. Thread-safe; reads and writes look them up under their event
+// loop's lock, and the rest under the first loop's.
 class OnlineRegions {
  public:
   explicit OnlineRegions(size_t loops) : mutex_(loops) {}

@@ -6,6 +6,7 @@
 #include "basalt/bytes.h"
 #include "common/coding.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "rpc/proto/filter.pb.h"
 
 namespace basalt::rpc {
@@ -33,7 +34,7 @@ bool IsClass(std::string_view java_name, std::string_view name) {
 Status UnknownClass(std::string_view kind, std::string_view java_name) {
   return Error(ErrorCode::kUnsupported,
                "the {} class {} is not supported: Basalt has HBase's own {}s, but runs no Java code", kind,
-               ToPrintable(java_name.substr(0, 200)), kind);
+               Excerpt(java_name), kind);
 }
 
 constexpr size_t kMaxFilterBytes = 16 << 20;

@@ -8,6 +8,7 @@
 #include "basalt/bytes.h"
 #include "common/coding.h"
 #include "common/errors.h"
+#include "common/spelling.h"
 #include "rpc/cell_block.h"
 #include "rpc/frame.h"
 #include "rpc/refusal_log.h"
@@ -57,8 +58,7 @@ std::pair<uint32_t, uint32_t> VersionOf(const pb::VersionInfo& info) {
   return {major, minor};
 }
 
-// For text from a stranger that goes into a message.
-std::string Quoted(std::string_view name) { return "'" + ToPrintable(name.substr(0, 200)) + "'"; }
+std::string Quoted(std::string_view name) { return "'" + Excerpt(name) + "'"; }
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-basalt_library(server USES gateway mapreduce master shell ycsb PUBLIC basalt_hdfs)
+basalt_library(server USES gateway hdfs mapreduce master shell ycsb)
 target_link_libraries(basalt_server PRIVATE Boost::headers PkgConfig::crypto PkgConfig::prometheus)
 
 # The pages' style sheet and script go into the executable as text.

@@ -12,7 +12,7 @@
 
 #include "basalt/configuration.h"
 #include "mapreduce/transfer/commands.h"
-#include "server/check_command.h"
+#include "server/audit_commands.h"
 #include "server/cluster/commands.h"
 #include "server/export_snapshot_command.h"
 #include "server/settings_reference.h"

@@ -19,7 +19,7 @@ std::string_view WhatIsMissing(const rpc::TlsContext* tls) {
 
 }  // namespace
 
-Status ProtectPorts(const Configuration& configuration, StandaloneOptions& options,
+Status ProtectPorts(const Configuration& configuration, ServerOptions& options,
                     std::initializer_list<NamedAddress> ports) {
   BASALT_ASSIGN(const auto tls, rpc::ReadRpcServerTls(configuration));
   BASALT_ASSIGN(options.tls, rpc::TlsContext::ForServer(tls));

@@ -5,7 +5,7 @@
 
 #include "basalt/configuration.h"
 #include "basalt/status.h"
-#include "server/standalone_options.h"
+#include "server/server_options.h"
 
 namespace basalt::server {
 
@@ -16,7 +16,7 @@ struct NamedAddress {
 
 // For a process that is about to listen: loads `options.tls`, and fails if that leaves one of `ports` open to
 // strangers.
-Status ProtectPorts(const Configuration& configuration, StandaloneOptions& options,
+Status ProtectPorts(const Configuration& configuration, ServerOptions& options,
                     std::initializer_list<NamedAddress> ports);
 
 }  // namespace basalt::server

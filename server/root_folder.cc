@@ -7,9 +7,9 @@
 #include "common/errors.h"
 #include "common/setting.h"
 #include "filesystem/hdfs/hdfs_file_system.h"
-#include "filesystem/hdfs/socket.h"
 #include "filesystem/posix_file_system.h"
 #include "master/root.h"
+#include "rpc/port_probe.h"
 #include "server/machine.h"
 #include "server/process.h"
 
@@ -67,7 +67,7 @@ Result<std::optional<ServerName>> FindLivingServer(FileSystem& file_system, cons
   BASALT_ASSIGN(const auto servers, master::ServersWithOpenLogs(file_system, storage::Layout(root)));
   for (const ServerName& server : servers) {
     if (std::ranges::count(own_addresses, server.Address()) == 0 &&
-        hdfs::Socket::Connect({server.host, server.port}, kPatienceForServer, kPatienceForServer).ok()) {
+        rpc::PortIsOpen(server.host, server.port, kPatienceForServer)) {
       return std::optional(server);
     }
   }

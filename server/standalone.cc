@@ -15,7 +15,7 @@ Standalone::Standalone(std::string parent_znode) : coordinator_(std::move(parent
 Standalone::~Standalone() = default;
 
 Result<std::unique_ptr<Standalone>> Standalone::Start(FileSystem& file_system, Clock& clock,
-                                                      StandaloneOptions options) {
+                                                      ServerOptions options) {
   std::unique_ptr<Standalone> server(new Standalone(options.parent_znode));
   BASALT_TRY(server->BindPorts(clock, options));
   BASALT_TRY(server->ClaimRoot(file_system, options));
@@ -23,7 +23,7 @@ Result<std::unique_ptr<Standalone>> Standalone::Start(FileSystem& file_system, C
   return server;
 }
 
-Status Standalone::BindPorts(Clock& clock, const StandaloneOptions& options) {
+Status Standalone::BindPorts(Clock& clock, const ServerOptions& options) {
   const coordination::DiscoveryOptions discovery{options.discovery_address.bind_host,
                                                  options.discovery_address.port};
   BASALT_ASSIGN(discovery_, coordination::DiscoveryEndpoint::Bind(coordinator_, discovery),
@@ -37,7 +37,7 @@ Status Standalone::BindPorts(Clock& clock, const StandaloneOptions& options) {
   return {};
 }
 
-Status Standalone::ClaimRoot(FileSystem& file_system, const StandaloneOptions& options) {
+Status Standalone::ClaimRoot(FileSystem& file_system, const ServerOptions& options) {
   BASALT_TRY(file_system.CreateFolder(options.root));
   if (!IsLocalRoot(options.root)) {
     const ServerName master = options.master_address.NameToDial(master_rpc_->port());
@@ -49,7 +49,7 @@ Status Standalone::ClaimRoot(FileSystem& file_system, const StandaloneOptions& o
   return master::VerifyRoot(file_system, storage::Layout(options.root));
 }
 
-Status Standalone::StartRoles(FileSystem& file_system, Clock& clock, StandaloneOptions options) {
+Status Standalone::StartRoles(FileSystem& file_system, Clock& clock, ServerOptions options) {
   BASALT_ASSIGN(const uint64_t start_code,
                 master::FreshStartCode(file_system, storage::Layout(options.root), clock.NowMillis()));
   master_name_ = options.master_address.NameToDial(master_rpc_->port(), start_code);

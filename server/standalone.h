@@ -15,7 +15,7 @@
 #include "master/master.h"
 #include "master/routine.h"
 #include "regionserver/region_server.h"
-#include "server/standalone_options.h"
+#include "server/server_options.h"
 #include "server/web/roles.h"
 
 namespace basalt::server {
@@ -27,7 +27,7 @@ class Standalone {
   // Serves on return. If a port is taken, or the root is in use, damaged or not Basalt's, nothing has
   // changed.
   static Result<std::unique_ptr<Standalone>> Start(FileSystem& file_system, Clock& clock,
-                                                   StandaloneOptions options);
+                                                   ServerOptions options);
   ~Standalone();
 
   // Stops serving and closes every region, so that the next start has no log to replay.
@@ -44,9 +44,9 @@ class Standalone {
 
  private:
   explicit Standalone(std::string parent_znode);
-  Status BindPorts(Clock& clock, const StandaloneOptions& options);
-  Status ClaimRoot(FileSystem& file_system, const StandaloneOptions& options);
-  Status StartRoles(FileSystem& file_system, Clock& clock, StandaloneOptions options);
+  Status BindPorts(Clock& clock, const ServerOptions& options);
+  Status ClaimRoot(FileSystem& file_system, const ServerOptions& options);
+  Status StartRoles(FileSystem& file_system, Clock& clock, ServerOptions options);
   void WatchForFence(FileSystem& file_system, const storage::EngineOptions& engine);
 
   // Each may use those above it.

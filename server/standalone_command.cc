@@ -14,7 +14,7 @@
 namespace basalt::server {
 
 Status RunStandalone(const Configuration& configuration, const std::string& data_folder, bool with_thrift) {
-  BASALT_ASSIGN(StandaloneOptions options, StandaloneOptions::From(configuration, data_folder));
+  BASALT_ASSIGN(ServerOptions options, ServerOptions::From(configuration, data_folder));
   // The discovery port gives what ZooKeeper would give anyone, so it is as safe as the ports that it names.
   BASALT_TRY(ProtectPorts(configuration, options,
                           {{"the master", options.master_address},

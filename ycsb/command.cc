@@ -18,10 +18,6 @@ constexpr uint64_t kLargestRowBytes = 10 << 20;
 constexpr uint64_t kRowsBetweenReports = 1024;
 constexpr std::chrono::milliseconds kTimeBetweenReports{100};
 
-double SecondsSince(Instant start) {
-  return std::chrono::duration<double>(SystemClock().Steady() - start).count();
-}
-
 std::string ShapeOf(const Options& options) {
   return fmt::format("--rows {} --fields {} --length {}", options.rows, options.fields, options.value_bytes);
 }

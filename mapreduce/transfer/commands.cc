@@ -5,6 +5,7 @@
 #include <iostream>
 #include <thread>
 
+#include "common/clock.h"
 #include "common/errors.h"
 #include "common/setting.h"
 #include "common/spelling.h"
@@ -16,8 +17,6 @@
 
 namespace basalt::mapreduce {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 const NumberSetting kMaxCell("Clients", "hbase.client.keyvalue.maxsize", ImportOptions().max_cell_bytes, {},
                              "The largest cell that `basalt import` takes; 0 is no limit");
@@ -46,17 +45,13 @@ Result<Summary> Perform(Result<Summary> (*command)(const RunOptions&, const Opti
   return summary;
 }
 
-double SecondsSince(Clock::time_point started) {
-  return std::chrono::duration<double>(Clock::now() - started).count();
-}
-
-std::string SizeAndTime(uint64_t bytes, Clock::time_point started) {
+std::string SizeAndTime(uint64_t bytes, Instant started) {
   const std::string size =
       bytes < 100'000 ? Counted(bytes, "byte") : fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6);
   return fmt::format("{} in {:.1f} s", size, SecondsSince(started));
 }
 
-void PrintSummary(const ImportOptions& options, const ImportSummary& summary, Clock::time_point started) {
+void PrintSummary(const ImportOptions& options, const ImportSummary& summary, Instant started) {
   if (summary.new_regions > 0) {
     std::cout << fmt::format("{} table {} with {}\n", options.dry_run ? "Would create" : "Created",
                              options.table, Counted(summary.new_regions, "region"));
@@ -75,7 +70,7 @@ void PrintSummary(const ImportOptions& options, const ImportSummary& summary, Cl
 }  // namespace
 
 Status RunImport(const Configuration& configuration, bool on_hadoop, ImportOptions options) {
-  const Clock::time_point started = Clock::now();
+  const Instant started = SystemClock().Steady();
   BASALT_ASSIGN(options.max_cell_bytes,
                 kMaxCell.From(configuration, static_cast<int64_t>(options.max_cell_bytes)));
   if (on_hadoop) options.split_bytes = kHadoopSplitBytes;
@@ -85,7 +80,7 @@ Status RunImport(const Configuration& configuration, bool on_hadoop, ImportOptio
 }
 
 Status RunExport(const Configuration& configuration, bool on_hadoop, const ExportOptions& options) {
-  const Clock::time_point started = Clock::now();
+  const Instant started = SystemClock().Steady();
   BASALT_ASSIGN(const std::optional<FileFormat> format, ChooseFormat(options.format, options.path));
   BASALT_ASSIGN(const ExportSummary summary,
                 Perform(Export, options, configuration, on_hadoop, format == FileFormat::kHBaseExport));
@@ -104,7 +99,7 @@ Status RunRowCount(const Configuration& configuration, bool on_hadoop, const Exp
 }
 
 Status RunCopy(const Configuration& configuration, bool on_hadoop, const CopyOptions& options) {
-  const Clock::time_point started = Clock::now();
+  const Instant started = SystemClock().Steady();
   BASALT_ASSIGN(const CopySummary summary, Perform(Copy, options, configuration, on_hadoop));
   if (summary.new_regions > 0)
     std::cout << fmt::format("Created table {} with {}\n", options.TargetName(),

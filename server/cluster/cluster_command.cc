@@ -64,9 +64,13 @@ class Operator {
           command_.here || process.IsLocal() ? ActHere(process) : ActOverSsh(process, is_reported);
       if (status.ok()) continue;
       // To go on with a restart could take the whole cluster down, one server after another.
-      if (command_.action == "restart" || (command_.action == "start" && process.role == kZooKeeperRole))
-        return status.While(fmt::format("{} {}", process.role, process.Address()));
+      const bool ends_all =
+          command_.action == "restart" || (command_.action == "start" && process.role == kZooKeeperRole);
       if (!is_reported) Report(process, status.message());
+      if (ends_all && !command_.here) {
+        return Error(status.code(), "the {} has stopped at {} {}", command_.action, process.role,
+                     process.Address());
+      }
       ++failures;
     }
     if (failures == 0) return 0;
@@ -129,7 +133,7 @@ class Operator {
     if (running) {
       Report(process, fmt::format("running as process {}{}", *running, Rank(process)));
     } else if ((command_.action == "status" || process.role == kZooKeeperRole) && IsOthers(process)) {
-      Report(process, "running, though this command did not start it");
+      Report(process, "its port is open, though this command did not start it");
     } else if (command_.action == "status") {
       return {ErrorCode::kServerNotRunning, "not running"};
     } else {
@@ -149,9 +153,7 @@ class Operator {
   // fault.
   bool IsOthers(const SiteProcess& process) const {
     if (process.role == kZooKeeperRole) return ZooKeeperAnswers();
-    const Address& address =
-        process.role == kMasterRole ? options_.server.master_address : options_.server.region_server_address;
-    return rpc::PortIsOpen(address.bind_host, process.port, kPatience);
+    return rpc::PortIsOpen(OwnAddress(process).bind_host, process.port, kPatience);
   }
 
   // Of a master on this machine.
@@ -159,14 +161,17 @@ class Operator {
     if (process.role != kMasterRole) return "";
     const auto location = coordination::Discover(options_.quorum, kPatience);
     if (!location.ok()) return "";
-    const ServerName own = MasterAddress(process).NameToDial(process.port);
+    const ServerName own = OwnAddress(process).NameToDial(process.port);
     return location->master && location->master->Address() == own.Address() ? ", active" : ", backup";
   }
 
-  // hbase.master.hostname names this machine, and must not be taken up by masters on others.
-  Address MasterAddress(const SiteProcess& process) const {
-    Address address = options_.server.master_address;
-    if (!address.advertised_host.empty() && !process.IsLocal()) address.advertised_host = process.host;
+  // hbase.master.hostname names the first master, and must not be taken up by those that are listed by name.
+  Address OwnAddress(const SiteProcess& process) const {
+    Address address = AddressOf(process.role, options_);
+    if (process.role != kMasterRole || address.advertised_host.empty() || process.IsLoopback())
+      return address;
+    if (address.bind_host == address.advertised_host) address.bind_host = process.host;
+    address.advertised_host = process.host;
     return address;
   }
 
@@ -174,7 +179,7 @@ class Operator {
     std::vector<std::string> words = BasaltCommand({process.role});
     words.insert(words.end(), {"-D", fmt::format("hbase.{}.port={}", process.role, process.port)});
     if (process.role == kMasterRole)
-      words.insert(words.end(), {"-D", "hbase.master.hostname=" + MasterAddress(process).HostToDial()});
+      words.insert(words.end(), {"-D", "hbase.master.hostname=" + OwnAddress(process).HostToDial()});
     BASALT_ASSIGN(
         const bool pages_are_fixed,
         web::HasFixedPort(configuration_,

@@ -55,7 +55,7 @@ Status RunMaster(const Configuration& configuration, const std::string& data_fol
                 ClusterOptions::ForRole(configuration, data_folder, coordination::Role::kMaster));
   BASALT_ASSIGN(Member member, Member::Join(configuration, options, coordination::Role::kMaster));
   if (member.coordinator == nullptr) return {};
-  StandaloneOptions& server = options.server;
+  ServerOptions& server = options.server;
   bool has_announced = false;
   const auto announce = [&](std::string_view state) {
     const std::string line = fmt::format("{} is {}{}; its data is in {}", member.name.ToString(), state,

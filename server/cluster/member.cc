@@ -60,7 +60,7 @@ Result<std::unique_ptr<ZooKeeperCoordinator>> JoinPatiently(const coordination::
 Result<ClusterOptions> ClusterOptions::From(const Configuration& configuration,
                                             const std::string& data_folder) {
   ClusterOptions options{};
-  BASALT_ASSIGN(options.server, StandaloneOptions::From(configuration, data_folder, Deployment::kCluster));
+  BASALT_ASSIGN(options.server, ServerOptions::From(configuration, data_folder, Deployment::kCluster));
   BASALT_ASSIGN(options.quorum, coordination::Quorum::From(configuration));
   options.zookeeper_secret = kZooKeeperSecret.From(configuration);
   // Anyone could guess the secret that an unset variable leaves.
@@ -80,7 +80,7 @@ Result<ClusterOptions> ClusterOptions::From(const Configuration& configuration,
 Result<ClusterOptions> ClusterOptions::ForRole(const Configuration& configuration,
                                                const std::string& data_folder, Role role) {
   BASALT_ASSIGN(ClusterOptions options, From(configuration, data_folder));
-  StandaloneOptions& server = options.server;
+  ServerOptions& server = options.server;
   BASALT_TRY(ProtectPorts(
       configuration, server,
       {role == Role::kMaster ? NamedAddress{"the master", server.master_address}
@@ -97,7 +97,7 @@ Result<ClusterOptions> ClusterOptions::ForRole(const Configuration& configuratio
 
 Result<Member> Member::Join(const Configuration& configuration, const ClusterOptions& options, Role role) {
   BecomeServer();
-  const StandaloneOptions& server = options.server;
+  const ServerOptions& server = options.server;
   const bool is_master = role == Role::kMaster;
   const Address& address = is_master ? server.master_address : server.region_server_address;
   Member member;

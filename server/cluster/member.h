@@ -11,14 +11,14 @@
 #include "filesystem/file_system.h"
 #include "filesystem/folder_lock.h"
 #include "rpc/server.h"
-#include "server/standalone_options.h"
+#include "server/server_options.h"
 #include "server/web/monitor.h"
 
 namespace basalt::server {
 
 struct ClusterOptions {
   // A role takes the keys of the standalone server that concern it.
-  StandaloneOptions server;
+  ServerOptions server;
   coordination::Quorum quorum;
   std::string zookeeper_secret;
   std::chrono::milliseconds session_timeout;

@@ -15,10 +15,6 @@
 namespace basalt::server {
 namespace {
 
-const Address& AddressOf(std::string_view role, const ClusterOptions& options) {
-  return role == kMasterRole ? options.server.master_address : options.server.region_server_address;
-}
-
 Status ReadList(const std::string& path, std::string_view role, const ClusterOptions& options,
                 std::vector<SiteProcess>& processes) {
   BASALT_ASSIGN(const std::string text, ReadWholeFile(PosixFileSystem(), path));
@@ -34,6 +30,10 @@ Status ReadList(const std::string& path, std::string_view role, const ClusterOpt
 }
 
 }  // namespace
+
+const Address& AddressOf(std::string_view role, const ClusterOptions& options) {
+  return role == kMasterRole ? options.server.master_address : options.server.region_server_address;
+}
 
 uint16_t DefaultPort(std::string_view role, const ClusterOptions& options) {
   if (role == kZooKeeperRole) return options.quorum.members.front().port;
@@ -54,10 +54,11 @@ std::string SiteProcess::Address() const {
   return absl::StrContains(host, ':') ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
 }
 
-bool SiteProcess::IsLocal() const {
-  return host == "localhost" || host == "::1" || host.starts_with("127.") ||
-         absl::EqualsIgnoreCase(host, HostName());
+bool SiteProcess::IsLoopback() const {
+  return host == "localhost" || host == "::1" || host.starts_with("127.");
 }
+
+bool SiteProcess::IsLocal() const { return IsLoopback() || absl::EqualsIgnoreCase(host, HostName()); }
 
 Result<std::vector<SiteProcess>> ReadSite(const std::string& config_folder, const ClusterOptions& options) {
   std::vector<SiteProcess> processes;

@@ -15,7 +15,8 @@ inline constexpr std::string_view kZooKeeperRole = "zookeeper";
 inline constexpr std::string_view kMasterRole = "master";
 inline constexpr std::string_view kRegionServerRole = "regionserver";
 
-// The one that is configured for the role.
+// Those that are configured for the role. ZooKeeper has only a port.
+const Address& AddressOf(std::string_view role, const ClusterOptions& options);
 uint16_t DefaultPort(std::string_view role, const ClusterOptions& options);
 
 struct SiteProcess {
@@ -29,6 +30,7 @@ struct SiteProcess {
 
   std::string Address() const;
   // By the name alone.
+  bool IsLoopback() const;
   bool IsLocal() const;
 };
 

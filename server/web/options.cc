@@ -76,7 +76,7 @@ Result<std::optional<PagePort>> ReadPort(const Configuration& configuration, con
 
 }  // namespace
 
-Result<Options> Options::From(const Configuration& configuration, const server::StandaloneOptions& server,
+Result<Options> Options::From(const Configuration& configuration, const server::ServerOptions& server,
                               Process process) {
   Options options;
   BASALT_ASSIGN(const bool uses_tls, kUsesTls.From(configuration));

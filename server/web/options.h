@@ -10,7 +10,7 @@
 
 #include "basalt/configuration.h"
 #include "basalt/status.h"
-#include "server/standalone_options.h"
+#include "server/server_options.h"
 
 namespace basalt::rpc {
 class TlsContext;
@@ -44,7 +44,7 @@ struct Options {
   // Between polls of the servers, and of the event loops.
   std::chrono::milliseconds period = std::chrono::seconds(1);
 
-  static Result<Options> From(const Configuration& configuration, const server::StandaloneOptions& server,
+  static Result<Options> From(const Configuration& configuration, const server::ServerOptions& server,
                               Process process);
 };
 

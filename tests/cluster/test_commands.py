@@ -231,6 +231,18 @@ class WholeClusterTest(ClusterCase):
         self.assertEqual([line.endswith("  not running") for line in lines], [True, True, False])
         self.assertIn("2 of 2 processes are not running", lines[2])
 
+    def test_a_backup_master_does_not_take_the_first_ones_name(self) -> None:
+        first = ["-D", "hbase.master.hostname=127.0.0.2"]
+        self.basalt("cluster", "start", "zookeeper")
+        with socket.create_server(("127.0.0.2", self.port + 5)):
+            backup = ["master", f"{socket.gethostname()}:{self.port + 5}", *first]
+            self.assertIn("not running", self.basalt("cluster", "status", *backup, succeeds=False))
+        self.addCleanup(self.basalt, "cluster", "stop", *backup)
+        started = self.basalt("cluster", "start", *backup, "-D", "basalt.bind.address=127.0.0.1")
+        words = Path("/proc", re.findall(r"as process (\d+)", started)[0], "cmdline").read_text().split("\0")
+        names = [word for word in words if word.startswith("hbase.master.hostname=")]
+        self.assertEqual(names[-1], f"hbase.master.hostname={socket.gethostname()}")
+
     def test_a_bad_list_starts_nothing(self) -> None:
         for listed, complaint in [
             ("localhost\n-oProxyCommand=x\n", "regionservers:2: '-oProxyCommand=x' is not host or host:port"),

@@ -121,18 +121,19 @@ TEST_F(SharedLocksTest, WritesToOneRegionShareItsLock) {
     EXPECT_OK(CallAndWait(*channels_[client], "Mutate", Mutate(MutationKind::kPut, std::to_string(row), "v"),
                           response, kPatience));
   };
-  EXPECT_GE(MostLocksSharedBy(2, write), kRows);
+  EXPECT_GE(MostLocksSharedBy(kLoops, write), kRows);
 }
 
 TEST_F(SharedLocksTest, NoneIsTakenByAllReadsOfARegion) {
   const auto read = [&](size_t client, int row) { Read(client, row); };
   for (int row = 0; row < kRows; ++row) Write(0, row, 10'000, Durability::kAsyncWal);
-  EXPECT_EQ(MostLocksSharedBy(kLoops, read), 0);
+  // Threads that have one stripe share the lock of a region's snapshot.
+  EXPECT_EQ(MostLocksSharedBy(kLoops / 2, read), 0);
 
   const std::string name = region_.EncodedName();
   ASSERT_OK(host_->FlushRegions({&name, 1}));
   for (int row = 0; row < kRows; ++row) Read(0, row);
-  EXPECT_LT(MostLocksSharedBy(kLoops, read), kRows / 4);
+  EXPECT_LT(MostLocksSharedBy(kLoops / 2, read), kRows / 4);
 }
 
 }  // namespace

@@ -29,8 +29,8 @@ std::vector<std::string> PathsUnder(FileSystem& file_system, const std::string& 
   return paths;
 }
 
-server::StandaloneOptions TestMaster::Options() {
-  server::StandaloneOptions options = TestServer::Options();
+server::ServerOptions TestMaster::Options() {
+  server::ServerOptions options = TestServer::Options();
   options.master.background_work = false;
   options.region_server.engine.background_work = false;
   options.region_server.engine.log_segment_bytes = 64 << 10;

@@ -46,9 +46,9 @@ class PowerCuts {
 // A server that does nothing unasked, and the means to work it without a client.
 class TestMaster : public TestServer {
  public:
-  static server::StandaloneOptions Options();
+  static server::ServerOptions Options();
   explicit TestMaster(std::unique_ptr<MemoryFileSystem> file_system = std::make_unique<MemoryFileSystem>(),
-                      Clock& clock = SystemClock(), server::StandaloneOptions options = Options())
+                      Clock& clock = SystemClock(), server::ServerOptions options = Options())
       : TestServer(std::move(options), std::move(file_system), clock) {}
 
   OperationRunner& runner() { return (*this)->master().operations(); }

@@ -181,7 +181,7 @@ TEST_F(OperationsTest, SplitsARegionThatHasOutgrownItsLimitUnlessToldNotTo) {
 }
 
 TEST(SplitBySizeTest, TheSitesLimitSplitsATableByItsUncompressedSize) {
-  server::StandaloneOptions options = TestMaster::Options();
+  server::ServerOptions options = TestMaster::Options();
   options.region_server.engine.split_bytes = 50'000;
   TestMaster master(std::make_unique<MemoryFileSystem>(), SystemClock(), options);
   ASSERT_OK(master.Create());

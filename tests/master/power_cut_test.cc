@@ -116,7 +116,7 @@ TEST(FailureTest, ASplitThatFailsAtAnyFileOperationLeavesTheRowsServed) {
   for (uint64_t nth = 0;; ++nth) {
     SCOPED_TRACE(nth);
     std::atomic<bool> fatal = false;
-    server::StandaloneOptions options = TestMaster::Options();
+    server::ServerOptions options = TestMaster::Options();
     options.master.on_fatal_error = [&](const Status&) { fatal = true; };
     TestMaster master(std::make_unique<MemoryFileSystem>(), SystemClock(), options);
     ASSERT_OK(master.Create());

@@ -216,8 +216,8 @@ TEST_F(SnapshotTest, ExpiresAfterItsTtlUnlessCleanupIsOff) {
 
 TEST(SnapshotTtlTest, TheSitesIsForThoseThatNameNone) {
   const Configuration site = Must(Configuration::Load("", {"hbase.master.snapshot.ttl=90"}));
-  server::StandaloneOptions options = TestMaster::Options();
-  options.master.snapshot_ttl = Must(server::StandaloneOptions::From(site, "/data")).master.snapshot_ttl;
+  server::ServerOptions options = TestMaster::Options();
+  options.master.snapshot_ttl = Must(server::ServerOptions::From(site, "/data")).master.snapshot_ttl;
   TestMaster master(std::make_unique<MemoryFileSystem>(), SystemClock(), options);
   Fill(master);
   ASSERT_OK(Take(master, {.name = "a"}));

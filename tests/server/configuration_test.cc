@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "server/machine.h"
-#include "server/standalone_options.h"
+#include "server/server_options.h"
 #include "tests/support/status_assertions.h"
 #include "tests/support/temporary_folder.h"
 
@@ -86,8 +86,8 @@ TEST(ConfigurationTest, ChecksTypes) {
   EXPECT_TRUE(Fails(site.GetBool("size", false), ErrorCode::kInvalidArgument, "true or false"));
 }
 
-TEST(StandaloneOptionsTest, ListensOnLoopbackAtHBasesPorts) {
-  const auto options = Must(StandaloneOptions::From({}, "/no/such/data/"));
+TEST(ServerOptionsTest, ListensOnLoopbackAtHBasesPorts) {
+  const auto options = Must(ServerOptions::From({}, "/no/such/data/"));
   EXPECT_EQ(options.root, "/no/such/data");
   EXPECT_EQ(options.region_server.engine.memory_budget_bytes, UsableMemoryBytes() / 4);
   for (const auto& [address, port] :
@@ -98,7 +98,7 @@ TEST(StandaloneOptionsTest, ListensOnLoopbackAtHBasesPorts) {
   }
 }
 
-TEST(StandaloneOptionsTest, TakesHBasesKeysAndLeavesTheRestUnused) {
+TEST(ServerOptionsTest, TakesHBasesKeysAndLeavesTheRestUnused) {
   const Configuration site{
       {"hbase.rootdir", "file:///no/such/root"},
       {"hbase.hregion.max.filesize", "1000"},
@@ -106,7 +106,7 @@ TEST(StandaloneOptionsTest, TakesHBasesKeysAndLeavesTheRestUnused) {
       {"hbase.regionserver.hostname", "outside"},
       {"hbase.coprocessor.region.classes", "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint"},
       {"hfile.block.cache.size", "0.4"}};
-  const auto options = Must(StandaloneOptions::From(site, ""));
+  const auto options = Must(ServerOptions::From(site, ""));
   EXPECT_EQ(options.root, "/no/such/root");
   EXPECT_EQ(options.region_server.engine.split_bytes, 1000);
   EXPECT_EQ(options.region_server.scanner_lease, std::chrono::seconds(5));
@@ -114,22 +114,22 @@ TEST(StandaloneOptionsTest, TakesHBasesKeysAndLeavesTheRestUnused) {
   EXPECT_THAT(site.UnusedKeys(), ElementsAre("hfile.block.cache.size"));
 }
 
-TEST(StandaloneOptionsTest, RefusesPromisesThatItCannotKeep) {
+TEST(ServerOptionsTest, RefusesPromisesThatItCannotKeep) {
   for (const auto& [key, value] : {std::pair("hbase.security.authentication", "kerberos"),
                                    std::pair("hbase.security.authorization", "true"),
                                    std::pair("hbase.coprocessor.master.classes", "my.Observer"),
                                    std::pair("hbase.rootdir", "s3a://bucket/hbase")}) {
-    EXPECT_TRUE(Fails(StandaloneOptions::From({{key, value}}, ""), ErrorCode::kUnsupported, value));
+    EXPECT_TRUE(Fails(ServerOptions::From({{key, value}}, ""), ErrorCode::kUnsupported, value));
   }
-  EXPECT_TRUE(Fails(StandaloneOptions::From({}, ""), ErrorCode::kInvalidArgument, "--data"));
-  EXPECT_TRUE(Fails(StandaloneOptions::From({{"hbase.master.port", "70000"}}, "/data"),
+  EXPECT_TRUE(Fails(ServerOptions::From({}, ""), ErrorCode::kInvalidArgument, "--data"));
+  EXPECT_TRUE(Fails(ServerOptions::From({{"hbase.master.port", "70000"}}, "/data"),
                     ErrorCode::kInvalidArgument, "hbase.master.port"));
 }
 
-TEST(StandaloneOptionsTest, ARootWithNoSchemeIsOnTheDefaultFileSystem) {
+TEST(ServerOptionsTest, ARootWithNoSchemeIsOnTheDefaultFileSystem) {
   const auto options_on = [](const char* file_system) {
     const Configuration site{{"hbase.rootdir", "/no/such/root"}, {"fs.defaultFS", file_system}};
-    return StandaloneOptions::From(site, "");
+    return ServerOptions::From(site, "");
   };
   EXPECT_EQ(Must(options_on("file:///")).root, "/no/such/root");
   EXPECT_EQ(Must(options_on("hdfs://node01")).root, "hdfs://node01/no/such/root");

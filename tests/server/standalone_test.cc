@@ -66,7 +66,7 @@ TEST(StartTest, NeverTakesALostMetaForAnEmptyOne) {
 
 TEST(StartTest, WritesNothingIfAPortIsTaken) {
   TestServer first;
-  StandaloneOptions options = TestServer::Options();
+  ServerOptions options = TestServer::Options();
   options.region_server_address.port = first->discovery_port();
   MemoryFileSystem file_system;
   const auto second = Standalone::Start(file_system, SystemClock(), options);

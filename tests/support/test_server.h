@@ -14,14 +14,14 @@ namespace basalt {
 // A whole standalone server in this process, on free ports and a file system in memory.
 class TestServer {
  public:
-  static server::StandaloneOptions Options() {
-    server::StandaloneOptions options{.root = "/data"};
+  static server::ServerOptions Options() {
+    server::ServerOptions options{.root = "/data"};
     options.region_server.engine.memory_budget_bytes = uint64_t{256} << 20;
     options.region_server.engine.log_segment_bytes = uint64_t{256} << 10;
     return options;
   }
 
-  explicit TestServer(server::StandaloneOptions options = Options(),
+  explicit TestServer(server::ServerOptions options = Options(),
                       std::unique_ptr<MemoryFileSystem> file_system = std::make_unique<MemoryFileSystem>(),
                       Clock& clock = SystemClock())
       : options_(std::move(options)), file_system_(std::move(file_system)), clock_(clock) {
@@ -42,7 +42,7 @@ class TestServer {
   void Start() { server_ = Must(server::Standalone::Start(*file_system_, clock_, options_)); }
 
  private:
-  server::StandaloneOptions options_;
+  server::ServerOptions options_;
   const std::unique_ptr<MemoryFileSystem> file_system_;
   Clock& clock_;
   std::unique_ptr<server::Standalone> server_;

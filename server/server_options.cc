@@ -1,4 +1,4 @@
-#include "server/standalone_options.h"
+#include "server/server_options.h"
 
 #include <algorithm>
 #include <limits>
@@ -22,7 +22,7 @@ constexpr int64_t kMaxInt = std::numeric_limits<int32_t>::max();
 constexpr int64_t kSmallestBudget = 16 * kMebibyte;
 constexpr std::string_view kBuiltInEndpoint = "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint";
 
-const StandaloneOptions kDefaults;
+const ServerOptions kDefaults;
 const regionserver::RegionServerOptions& kServer = kDefaults.region_server;
 const storage::EngineOptions& kEngine = kServer.engine;
 
@@ -119,7 +119,7 @@ Result<int64_t> ReadLimit(const Configuration& configuration, const NumberSettin
   return limit > 0 ? limit : kMaxInt;
 }
 
-Status ReadCalls(const Configuration& configuration, StandaloneOptions& options) {
+Status ReadCalls(const Configuration& configuration, ServerOptions& options) {
   regionserver::RegionServerOptions& server = options.region_server;
   BASALT_ASSIGN(options.max_request_bytes, ReadLimit(configuration, kMaxRequest));
   BASALT_ASSIGN(options.max_pending_bytes, kMaxPending.From(configuration));
@@ -167,7 +167,7 @@ Status RefuseCoprocessors(const Configuration& configuration) {
 
 }  // namespace
 
-rpc::ServerOptions StandaloneOptions::RpcOptions(const Address& address, size_t loops) const {
+rpc::ServerOptions ServerOptions::RpcOptions(const Address& address, size_t loops) const {
   return {.host = address.bind_host,
           .port = address.port,
           .loops = loops,
@@ -179,11 +179,11 @@ rpc::ServerOptions StandaloneOptions::RpcOptions(const Address& address, size_t 
           .tls = tls};
 }
 
-Result<StandaloneOptions> StandaloneOptions::From(const Configuration& configuration,
-                                                  const std::string& data_folder, Deployment deployment) {
+Result<ServerOptions> ServerOptions::From(const Configuration& configuration, const std::string& data_folder,
+                                          Deployment deployment) {
   BASALT_TRY(rpc::RefuseUnsupportedSecurity(configuration));
   BASALT_TRY(RefuseCoprocessors(configuration));
-  StandaloneOptions options{.lock_root = true};
+  ServerOptions options{.lock_root = true};
   BASALT_ASSIGN(options.root, ResolveRoot(configuration, data_folder));
   BASALT_ASSIGN(const auto quorum, coordination::Quorum::From(configuration));
   options.parent_znode = quorum.parent_znode;

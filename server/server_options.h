@@ -18,7 +18,7 @@ class TlsContext;
 
 namespace basalt::server {
 
-struct StandaloneOptions {
+struct ServerOptions {
   std::string root;
   // Whether `root` is a local folder, which other processes can be locked out of.
   bool lock_root = false;
@@ -44,8 +44,8 @@ struct StandaloneOptions {
 
   // docs/settings.md lists the keys. A setting that Basalt cannot honour and must not ignore is
   // kUnsupported. `data_folder`, unless empty, takes the place of hbase.rootdir.
-  static Result<StandaloneOptions> From(const Configuration& configuration, const std::string& data_folder,
-                                        Deployment deployment = Deployment::kStandalone);
+  static Result<ServerOptions> From(const Configuration& configuration, const std::string& data_folder,
+                                    Deployment deployment = Deployment::kStandalone);
 
   rpc::ServerOptions RpcOptions(const Address& address, size_t loops) const;
 };

@@ -1,4 +1,4 @@
-#include "server/check_command.h"
+#include "server/audit_commands.h"
 
 #include <cstdio>
 #include <optional>
@@ -11,7 +11,7 @@
 #include "master/repair.h"
 #include "master/root.h"
 #include "server/root_folder.h"
-#include "server/standalone_options.h"
+#include "server/server_options.h"
 
 namespace basalt::server {
 namespace {
@@ -74,7 +74,7 @@ Result<std::optional<FolderLock>> Claim(FileSystem& file_system, const std::stri
 }  // namespace
 
 Status RunCheck(const Configuration& configuration, const std::string& data_folder) {
-  BASALT_ASSIGN(const StandaloneOptions options, StandaloneOptions::From(configuration, data_folder));
+  BASALT_ASSIGN(const ServerOptions options, ServerOptions::From(configuration, data_folder));
   BASALT_ASSIGN(ClientOptions client_options, ClientOptions::From(configuration));
   const Client client(std::move(client_options));
   const storage::Layout layout(options.root);
