@@ -84,10 +84,7 @@ public class Operations {
 
   static void send(int first, int end, IntFunction<Mutation> mutation) throws Exception {
     try (Table table = connection.getTable(name)) {
-      for (int from = first; from < end; from += 1000) {
-        List<Mutation> batch = IntStream.range(from, Math.min(from + 1000, end)).mapToObj(mutation).toList();
-        table.batch(batch, new Object[batch.size()]);
-      }
+      Batches.send(table, first, end, mutation);
     }
   }
 

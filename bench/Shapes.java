@@ -73,12 +73,8 @@ public class Shapes {
     admin.createTable(descriptor, splits.length == 0 ? null : splits);
   }
 
-  /** Sends the mutations of the numbers from `first` up to `end`, a thousand to a call. */
   static void send(int first, int end, IntFunction<Mutation> mutation) throws Exception {
-    for (int from = first; from < end; from += 1000) {
-      List<Mutation> batch = IntStream.range(from, Math.min(from + 1000, end)).mapToObj(mutation).toList();
-      table.batch(batch, new Object[batch.size()]);
-    }
+    Batches.send(table, first, end, mutation);
   }
 
   static void scan(Scan scan, int results, Check check) throws IOException {

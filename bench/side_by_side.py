@@ -60,7 +60,7 @@ def running(
 
 def drive(program: str, jars: str, pid: int, columns: list[str], arguments: list[str]) -> Results:
     """Runs a program that prints a line for each phase: its name and its figures, separated by tabs."""
-    sources = [HERE / f"{program}.java", HERE / "MeasuredServer.java"]
+    sources = [HERE / f"{program}.java", HERE / "Batches.java", HERE / "MeasuredServer.java"]
     classes = subprocess.check_output([PEERS / "peers", "compile", jars, *sources], text=True).strip()
     output = subprocess.check_output(
         [PEERS / "peers", "java", jars, "-Xmx3g", f"bench.{program}", PORT, str(pid), *arguments],

@@ -3,8 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <unistd.h>
 
-#include <pugixml.hpp>
-
 #include "common/errors.h"
 
 namespace basalt {

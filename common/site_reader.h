@@ -1,14 +1,11 @@
 #pragma once
 
+#include <pugixml.hpp>
 #include <set>
 #include <string>
 
 #include "basalt/configuration.h"
 #include "basalt/status.h"
-
-namespace pugi {
-class xml_node;
-}
 
 namespace basalt {
 
