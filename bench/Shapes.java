@@ -5,7 +5,6 @@ import static bench.MeasuredServer.require;
 import java.io.IOException;
 import java.util.*;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import org.apache.hadoop.hbase.*;
 import org.apache.hadoop.hbase.client.*;
 import org.apache.hadoop.hbase.filter.*;
