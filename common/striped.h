@@ -58,7 +58,8 @@ class ABSL_LOCKABLE StripedMutex {
 
 class ABSL_SCOPED_LOCKABLE ReaderLock {
  public:
-  ReaderLock(StripedMutex& mutex, size_t stripe) ABSL_SHARED_LOCK_FUNCTION(mutex)
+  explicit ReaderLock(StripedMutex& mutex, size_t stripe = StripeOfThisThread())
+      ABSL_SHARED_LOCK_FUNCTION(mutex)
       : lock_(mutex.stripes_[stripe].mutex) {}
   ~ReaderLock() ABSL_UNLOCK_FUNCTION() = default;
 

@@ -29,23 +29,21 @@ BlockCache::Shard& BlockCache::ShardOf(const Key& key) {
 
 Block BlockCache::Find(uint64_t file_key, BlockNumber number) {
   const Key key(file_key, number);
-  const bool has_large = large_bytes_.load(std::memory_order_relaxed) > 0;
-  Block block = ShardOf(key).Find(key, !has_large);
-  if (!block && has_large) block = large_shard().Find(key, true);
+  Block block = ShardOf(key).Find(key);
+  if (!block && large_bytes_.load(std::memory_order_relaxed) > 0) block = large_shard().Find(key);
+  (block ? hits_ : misses_).Add(1);
   return block;
 }
 
-Block BlockCache::Shard::Find(const Key& key, bool counts_miss) {
-  const MutexLock lock(mutex);
+Block BlockCache::Shard::Find(const Key& key) {
+  const ReaderLock lock(mutex);
   // The slot's miss then overlaps that of the table's control bytes.
   entries.prefetch(key);
   const auto found = entries.find(key);
-  if (found == entries.end()) {
-    counts.misses += static_cast<uint64_t>(counts_miss);
-    return {};
-  }
-  ++counts.hits;
-  found->second.used = true;
+  if (found == entries.end()) return {};
+  // A store would take the entry's cache line from every other core.
+  if (const std::atomic_ref used(found->second.used); !used.load(std::memory_order_relaxed))
+    used.store(true, std::memory_order_relaxed);
   // Asking now lets these misses overlap the one on the count of references.
   PrefetchEnds(found->second.block.bytes, kBytesOfFirstRow);
   return found->second.block;
@@ -54,14 +52,14 @@ Block BlockCache::Shard::Find(const Key& key, bool counts_miss) {
 void BlockCache::PrefetchEntry(uint64_t file_key, BlockNumber number) {
   const Key key(file_key, number);
   Shard& shard = ShardOf(key);
-  const MutexLock lock(shard.mutex);
+  const ReaderLock lock(shard.mutex);
   shard.entries.prefetch(key);
 }
 
 void BlockCache::PrefetchBlock(uint64_t file_key, BlockNumber number, size_t first_bytes) {
   const Key key(file_key, number);
   Shard& shard = ShardOf(key);
-  const MutexLock lock(shard.mutex);
+  const ReaderLock lock(shard.mutex);
   const auto found = shard.entries.find(key);
   if (found == shard.entries.end()) return;
   PrefetchEnds(found->second.block.bytes, first_bytes);
@@ -73,7 +71,7 @@ void BlockCache::Insert(uint64_t file_key, BlockNumber number, Block block) {
   Shard& shard = block.bytes.size() >= kLargeBlockBytes ? large_shard() : ShardOf(key);
   const uint64_t capacity = CapacityOf(shard);
   if (charge > capacity) return;
-  const MutexLock lock(shard.mutex);
+  const WriterLock lock(shard.mutex);
   shard.EvictDownTo(capacity - charge);
   if (!shard.entries.try_emplace(key, Entry{std::move(block)}).second) return;
   shard.bytes += charge;
@@ -88,7 +86,7 @@ void BlockCache::InsertIfThereIsRoom(uint64_t file_key, BlockNumber number, std:
   if (content.size() >= kLargeBlockBytes) return;
   Shard& shard = ShardOf({file_key, number});
   {
-    const MutexLock lock(shard.mutex);
+    const ReaderLock lock(shard.mutex);
     if (shard.bytes + ChargeOf({.bytes = content}) > CapacityOf(shard)) return;
   }
   auto memory = std::make_shared_for_overwrite<char[]>(content.size());
@@ -127,7 +125,7 @@ void BlockCache::Trim(uint64_t capacity_bytes) {
   }
   std::ranges::sort(forgotten);
   for (Shard& shard : shards_) {
-    const MutexLock lock(shard.mutex);
+    const WriterLock lock(shard.mutex);
     for (size_t position = forgotten.empty() ? 0 : shard.ring.size(); position-- > 0;) {
       if (std::ranges::binary_search(forgotten, shard.ring[position].first)) shard.EvictAt(position);
     }
@@ -136,20 +134,10 @@ void BlockCache::Trim(uint64_t capacity_bytes) {
   }
 }
 
-BlockCache::Counts BlockCache::counts() {
-  Counts total;
-  for (Shard& shard : shards_) {
-    const MutexLock lock(shard.mutex);
-    total.hits += shard.counts.hits;
-    total.misses += shard.counts.misses;
-  }
-  return total;
-}
-
 uint64_t BlockCache::bytes() {
   uint64_t total = pinned_bytes_;
   for (Shard& shard : shards_) {
-    const MutexLock lock(shard.mutex);
+    const ReaderLock lock(shard.mutex);
     total += shard.bytes;
   }
   return total;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/mutex.h"
+#include "common/striped.h"
 #include "storage/storefile/block.h"
 
 namespace basalt::storage {
@@ -24,7 +25,7 @@ inline BlockNumber NumberOfBloomFilter(size_t partition) { return NumberOfBlock(
 
 // Uncompressed blocks, evicted by CLOCK. A block starts unmarked, so one long scan pushes out mostly its own.
 // Blocks of large values have a small shard of their own: a few hundred would otherwise fill the cache, to
-// save one of the several copies that such a read makes. Thread-safe.
+// save one of the several copies that such a read makes. Thread-safe: a hit locks only its thread's stripe.
 class BlockCache {
  public:
   // What a search needs of a block's start.
@@ -57,7 +58,7 @@ class BlockCache {
     uint64_t hits = 0;
     uint64_t misses = 0;
   };
-  Counts counts();
+  Counts counts() const { return {hits_.value(), misses_.value()}; }
   uint64_t bytes();
 
  private:
@@ -66,19 +67,18 @@ class BlockCache {
 
   struct Entry {
     Block block;
-    bool used = false;
+    // Readers set it side by side, through std::atomic_ref.
+    mutable bool used = false;
   };
 
   struct alignas(64) Shard {
-    Mutex mutex;
-    // In the cache line that taking the lock has already claimed.
-    Counts counts ABSL_GUARDED_BY(mutex);
+    StripedMutex mutex;
     absl::flat_hash_map<Key, Entry> entries ABSL_GUARDED_BY(mutex);
     std::vector<Key> ring ABSL_GUARDED_BY(mutex);
     size_t hand ABSL_GUARDED_BY(mutex) = 0;
     uint64_t bytes ABSL_GUARDED_BY(mutex) = 0;
 
-    Block Find(const Key& key, bool counts_miss) ABSL_LOCKS_EXCLUDED(mutex);
+    Block Find(const Key& key) ABSL_LOCKS_EXCLUDED(mutex);
     void EvictDownTo(uint64_t capacity) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
     void EvictAt(size_t position) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex);
   };
@@ -89,6 +89,8 @@ class BlockCache {
   void NoteBytes(const Shard& shard) ABSL_EXCLUSIVE_LOCKS_REQUIRED(shard.mutex);
 
   std::array<Shard, kShards + 1> shards_;
+  StripedCounter hits_;
+  StripedCounter misses_;
   std::atomic<uint64_t> large_bytes_ = 0;
   std::atomic<uint64_t> shard_capacity_;
   std::atomic<uint64_t> pinned_bytes_ = 0;

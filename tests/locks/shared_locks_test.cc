@@ -127,13 +127,13 @@ TEST_F(SharedLocksTest, WritesToOneRegionShareItsLock) {
 TEST_F(SharedLocksTest, NoneIsTakenByAllReadsOfARegion) {
   const auto read = [&](size_t client, int row) { Read(client, row); };
   for (int row = 0; row < kRows; ++row) Write(0, row, 10'000, Durability::kAsyncWal);
-  // Threads that have one stripe share the lock of a region's snapshot.
+  // Threads that have one stripe share the locks of a region's snapshot and of the cache.
   EXPECT_EQ(MostLocksSharedBy(kLoops / 2, read), 0);
 
   const std::string name = region_.EncodedName();
   ASSERT_OK(host_->FlushRegions({&name, 1}));
   for (int row = 0; row < kRows; ++row) Read(0, row);
-  EXPECT_LT(MostLocksSharedBy(kLoops / 2, read), kRows / 4);
+  EXPECT_EQ(MostLocksSharedBy(kLoops / 2, read), 0);
 }
 
 }  // namespace
