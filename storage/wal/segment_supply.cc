@@ -54,6 +54,16 @@ void SegmentSupply::Prepare(uint64_t bytes) {
   InBackground([this] { return PrepareNext(); });
 }
 
+void SegmentSupply::NameAhead(SegmentId current) {
+  InBackground([this, current]() -> Status {
+    const MutexLock lock(naming_mutex_);
+    if (next_.number != current.number + 1) return {};
+    BASALT_ASSIGN(prepared_, NameNext(nullptr));
+    has_prepared_ = true;
+    return {};
+  });
+}
+
 void SegmentSupply::StopPreparing() {
   if (wanted_bytes_.exchange(0) != 0) InBackground([this] { return DropUselessSpares(); });
 }
@@ -66,6 +76,10 @@ Status SegmentSupply::DiscardPrepared() {
   const NewSegment unused = *std::exchange(prepared_, std::nullopt);
   next_ = unused.id;
   return file_system_.Remove(unused.file.path);
+}
+
+void SegmentSupply::Evict(std::unique_ptr<WritableFile> sealed) {
+  thread_.Submit([sealed = std::move(sealed)] { sealed->LeaveCache(); });
 }
 
 void SegmentSupply::Retire(SegmentFile segment) {
