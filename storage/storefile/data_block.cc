@@ -131,7 +131,9 @@ bool DataBlockReader::EnterAt(size_t restart) {
   }
   plain.fuel = taker.fuel;
   plain.reply_bytes = taker.reply_bytes;
-  cell = offered;
+  // Of a cell that was taken, only the column matters. Word by word, as in ShowCell.
+  cell.qualifier = {offered.qualifier.data(), offered.qualifier.size()};
+  if (starts_column) cell = offered;
   Advance(in);
   return !starts_column;
 }
