@@ -90,6 +90,7 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
     result.mutable_result_or_exception()->Reserve(group.action_size());
     for (; action_ < group.action_size(); ++action_) {
       const pb::Action& action = group.action(action_);
+      if (action_ % storage::kRowsWorthExpecting == 0) ExpectNextWrites(group);
       pb::ResultOrException& entry = *result.add_result_or_exception();
       const Status status = RunAction(action, stint, entry);
       if (WouldBlock(status)) {
@@ -104,6 +105,15 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
       entry.set_index(action.has_index() ? action.index() : action_);
     }
     return {};
+  }
+
+  void ExpectNextWrites(const pb::RegionAction& group) const {
+    const int end = std::min<int>(group.action_size(), action_ + storage::kRowsWorthExpecting);
+    storage::ExpectedRows rows;
+    for (int index = action_; index < end; ++index) {
+      if (group.action(index).has_mutation()) rows.push_back(group.action(index).mutation().row());
+    }
+    if (rows.size() > 1) region_->Expect(rows);
   }
 
   Status RunAction(const pb::Action& action, Stint& stint, pb::ResultOrException& entry) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -17,6 +19,10 @@
 #include "storage/wal/log.h"
 
 namespace basalt::storage {
+
+// Rows that are about to be written. Searching for so many at once hides the wait for memory.
+inline constexpr size_t kRowsWorthExpecting = 16;
+using ExpectedRows = absl::InlinedVector<std::string_view, kRowsWorthExpecting>;
 
 // Mutations that take effect together or not at all, if every condition holds. They may span rows.
 struct AtomicWrite {
@@ -76,6 +82,8 @@ class Region {
   // condition, the log must reach the receipt's barrier and the receipt must be published. After an error
   // nothing has changed; with kNoWait that may be kWouldBlock.
   virtual Result<WriteOutcome> Apply(const AtomicWrite& write, IoMode mode) = 0;
+  // Makes the next writes of a batch quicker, and changes nothing.
+  virtual void Expect(const ExpectedRows& rows) const = 0;
   // Shows readers the edits up to this receipt, whose barrier the log has reached. Takes no lock.
   virtual void Publish(const Receipt& receipt) = 0;
   // Apply, wait and Publish in one, for threads that may wait.

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "storage/cursor.h"
@@ -24,6 +25,9 @@ class Memstore {
   // The store's older memstores and files hold nothing later than `last_edit`.
   explicit Memstore(SequenceId last_edit) : deleted_spans_(last_edit) {}
   ~Memstore();
+
+  // Of a few rows that are about to be added or found.
+  void PrefetchRows(std::span<const std::string_view> rows) const { rows_.PrefetchPlaces(rows); }
 
   // Writer only. Both copy the bytes.
   RowNode& FindOrAddRow(std::string_view row) { return rows_.FindOrAdd(row); }

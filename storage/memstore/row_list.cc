@@ -1,5 +1,7 @@
 #include "storage/memstore/row_list.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <array>
 #include <new>
@@ -13,6 +15,9 @@ namespace basalt::storage {
 namespace {
 
 constexpr uint32_t kFanout = 28;
+// Up to 10,000 rows or so.
+constexpr uint8_t kLevelsThatStayCached = 3;
+constexpr size_t kUsualKeys = 16;
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
 }  // namespace
@@ -29,9 +34,11 @@ struct RowList::Node {
   }
   uint32_t size() const { return count.load(std::memory_order_acquire); }
 
+  void PrefetchAll() const { Prefetch({reinterpret_cast<const char*>(this), sizeof(Node)}); }
+
   // The last entry that starts below `key`. The first entry is taken to do so.
   uint32_t LastBelow(std::string_view key) const {
-    Prefetch({reinterpret_cast<const char*>(this), sizeof(Node)});
+    PrefetchAll();
     const uint64_t wanted = Abbreviate(key, shared_bytes.load(kRelaxed));
     uint32_t found = 0;
     for (uint32_t left = size(); left > 1;) {
@@ -40,7 +47,8 @@ struct RowList::Node {
       bool is_below = known < wanted;
       if (known == wanted) [[unlikely]]
         is_below = Precedes(RowAt(found + half)->key(), key);
-      found += is_below ? half : 0;
+      // GCC would make a branch of `?:`, which is mispredicted every other time.
+      found += half & -static_cast<uint32_t>(is_below);
       left -= half;
     }
     return found;
@@ -98,6 +106,23 @@ RowList::Gap RowList::Find(std::optional<std::string_view> key) const {
     std::this_thread::yield();
   }
   return {};
+}
+
+void RowList::PrefetchPlaces(std::span<const std::string_view> keys) const {
+  const Node* const root = root_.load(std::memory_order_acquire);
+  if (root == nullptr || root->level < kLevelsThatStayCached || keys.size() < 2) return;
+  absl::InlinedVector<const Node*, kUsualKeys> nodes(keys.size(), root);
+  for (uint8_t level = root->level; level > 0; --level) {
+    for (size_t at = 0; at < keys.size(); ++at) {
+      nodes[at] = nodes[at]->ChildAt(nodes[at]->LastBelow(keys[at]));
+      nodes[at]->PrefetchAll();
+    }
+  }
+  for (size_t at = 0; at < keys.size(); ++at) {
+    const uint32_t index = nodes[at]->LastBelow(keys[at]);
+    PrefetchLine(nodes[at]->RowAt(index));
+    if (index + 1 < nodes[at]->size()) PrefetchLine(nodes[at]->RowAt(index + 1) + 1);
+  }
 }
 
 RowList::Row& RowList::FindOrAdd(std::string_view key) {

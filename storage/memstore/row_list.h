@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "storage/memstore/arena.h"
@@ -40,6 +41,10 @@ class RowList {
   Row* First() const { return first_.load(std::memory_order_acquire); }
   // Where `key` belongs: `before` is below it and `after` is not. Without a key, the end.
   Gap Find(std::optional<std::string_view> key) const;
+
+  // Brings the places of a few keys into the processor's cache. It searches for all at once, so that their
+  // misses overlap.
+  void PrefetchPlaces(std::span<const std::string_view> keys) const;
 
   // Writer only.
   Row& FindOrAdd(std::string_view key);

@@ -50,6 +50,19 @@ const Mutation* FindWithNonce(const AtomicWrite& write) {
   return found == write.mutations.end() ? nullptr : &*found;
 }
 
+using EditCells = std::vector<EditCell>::const_iterator;
+
+// Of the first few rows from `next` on. Returns where they end.
+EditCells PrefetchRows(const Memstore& memstore, EditCells next, EditCells end) {
+  if (next->row.data() == std::prev(end)->row.data()) return end;
+  ExpectedRows rows;
+  for (; next != end && rows.size() < kRowsWorthExpecting; ++next) {
+    if (rows.empty() || rows.back().data() != next->row.data()) rows.push_back(next->row);
+  }
+  memstore.PrefetchRows(rows);
+  return next;
+}
+
 }  // namespace
 
 RegionWriter::RegionWriter(EngineContext& engine, const RegionInfo& info, const std::string& region,
@@ -170,13 +183,15 @@ void RegionWriter::Insert(const Snapshot& snapshot, const Edit& edit) {
   last_.sequence = edit.sequence;
   clock_.Advance(edit.stamp);
   uint64_t grown = 0;
-  for (auto next = edit.cells.begin(); next != edit.cells.end();) {
+  for (auto next = edit.cells.begin(), prefetched = next; next != edit.cells.end();) {
     const auto end = std::find_if(next, edit.cells.end(), [&](const EditCell& cell) {
       return cell.family != next->family || cell.row.data() != next->row.data();
     });
     // A replayed edit may name a family that has been dropped since.
     if (const Store* store = snapshot.Find(next->family)) {
       Memstore& memstore = *store->active;
+      if (next >= prefetched) prefetched = PrefetchRows(memstore, next, edit.cells.end());
+      last_family_.store(next->family, std::memory_order_relaxed);
       const size_t before = memstore.bytes();
       Memstore::RowNode& row = memstore.FindOrAddRow(next->row);
       for (; next != end; ++next) {
@@ -198,6 +213,12 @@ void RegionWriter::Insert(const Snapshot& snapshot, const Edit& edit) {
   if ((active_.bytes >= flush_bytes && active_.bytes - grown < flush_bytes) ||
       total / step != (total - grown) / step)
     engine_.wake_maintenance();
+}
+
+void RegionWriter::Expect(const ExpectedRows& rows) const {
+  const std::shared_ptr<const Snapshot> snapshot = snapshots_.Get();
+  if (const Store* store = snapshot->Find(last_family_.load(std::memory_order_relaxed)))
+    store->active->PrefetchRows(rows);
 }
 
 void RegionWriter::Publish(SequenceId sequence) { RaiseTo(read_point_, sequence); }

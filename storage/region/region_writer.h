@@ -39,6 +39,8 @@ class RegionWriter {
                SnapshotHolder& snapshots, const Manifest& manifest);
 
   Result<WriteOutcome> Apply(const AtomicWrite& write, IoMode mode);
+  // Takes the rows to be for the family that was written last.
+  void Expect(const ExpectedRows& rows) const;
   void Publish(SequenceId sequence);
   SequenceId read_point() const { return read_point_; }
 
@@ -81,6 +83,7 @@ class RegionWriter {
   SnapshotHolder& snapshots_;
   std::atomic<SequenceId> read_point_;
   std::atomic<uint64_t> write_count_ = 0;
+  std::atomic<FamilyId> last_family_ = 0;
 
   mutable Mutex mutex_;
   bool closed_ ABSL_GUARDED_BY(mutex_) = false;
