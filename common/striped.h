@@ -69,14 +69,17 @@ class ABSL_SCOPED_LOCKABLE ReaderLock {
 
 class ABSL_SCOPED_LOCKABLE WriterLock {
  public:
-  explicit WriterLock(StripedMutex& mutex) ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex) {
-    locks_.reserve(mutex.stripes_.size());
-    for (StripedMutex::Stripe& stripe : mutex.stripes_) locks_.emplace_back(stripe.mutex);
+  explicit WriterLock(StripedMutex& mutex) ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex) : mutex_(mutex) {
+    for (StripedMutex::Stripe& stripe : mutex_.stripes_) stripe.mutex.lock();
   }
-  ~WriterLock() ABSL_UNLOCK_FUNCTION() = default;
+  ~WriterLock() ABSL_UNLOCK_FUNCTION() {
+    for (StripedMutex::Stripe& stripe : mutex_.stripes_) stripe.mutex.unlock();
+  }
+  WriterLock(const WriterLock&) = delete;
+  WriterLock& operator=(const WriterLock&) = delete;
 
  private:
-  std::vector<std::unique_lock<std::mutex>> locks_;
+  StripedMutex& mutex_;
 };
 
 }  // namespace basalt

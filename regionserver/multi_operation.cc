@@ -90,7 +90,7 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
     result.mutable_result_or_exception()->Reserve(group.action_size());
     for (; action_ < group.action_size(); ++action_) {
       const pb::Action& action = group.action(action_);
-      if (action_ % storage::kRowsWorthExpecting == 0) ExpectNextWrites(group);
+      if (action_ % storage::kRowsToPrefetch == 0) PrefetchNextWrites(group);
       pb::ResultOrException& entry = *result.add_result_or_exception();
       const Status status = RunAction(action, stint, entry);
       if (WouldBlock(status)) {
@@ -107,13 +107,13 @@ class MultiOperation final : public OperationOn<pb::MultiRequest, pb::MultiRespo
     return {};
   }
 
-  void ExpectNextWrites(const pb::RegionAction& group) const {
-    const int end = std::min<int>(group.action_size(), action_ + storage::kRowsWorthExpecting);
-    storage::ExpectedRows rows;
+  void PrefetchNextWrites(const pb::RegionAction& group) const {
+    const int end = std::min<int>(group.action_size(), action_ + storage::kRowsToPrefetch);
+    storage::RowsToPrefetch rows;
     for (int index = action_; index < end; ++index) {
       if (group.action(index).has_mutation()) rows.push_back(group.action(index).mutation().row());
     }
-    if (rows.size() > 1) region_->Expect(rows);
+    if (rows.size() > 1) region_->PrefetchRows(rows);
   }
 
   Status RunAction(const pb::Action& action, Stint& stint, pb::ResultOrException& entry) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/inlined_vector.h>
-
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -15,14 +13,11 @@
 #include "common/mutation.h"
 #include "common/table_schema.h"
 #include "storage/layout.h"
+#include "storage/rows_to_prefetch.h"
 #include "storage/scanner.h"
 #include "storage/wal/log.h"
 
 namespace basalt::storage {
-
-// Rows that are about to be written. Searching for so many at once hides the wait for memory.
-inline constexpr size_t kRowsWorthExpecting = 16;
-using ExpectedRows = absl::InlinedVector<std::string_view, kRowsWorthExpecting>;
 
 // Mutations that take effect together or not at all, if every condition holds. They may span rows.
 struct AtomicWrite {
@@ -83,7 +78,7 @@ class Region {
   // nothing has changed; with kNoWait that may be kWouldBlock.
   virtual Result<WriteOutcome> Apply(const AtomicWrite& write, IoMode mode) = 0;
   // Makes the next writes of a batch quicker, and changes nothing.
-  virtual void Expect(const ExpectedRows& rows) const = 0;
+  virtual void PrefetchRows(const RowsToPrefetch& rows) const = 0;
   // Shows readers the edits up to this receipt, whose barrier the log has reached. Takes no lock.
   virtual void Publish(const Receipt& receipt) = 0;
   // Apply, wait and Publish in one, for threads that may wait.

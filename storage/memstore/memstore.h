@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
-#include <span>
 #include <string_view>
 
 #include "storage/cursor.h"
@@ -27,7 +26,7 @@ class Memstore {
   ~Memstore();
 
   // Of a few rows that are about to be added or found.
-  void PrefetchRows(std::span<const std::string_view> rows) const { rows_.PrefetchPlaces(rows); }
+  void PrefetchRows(const RowsToPrefetch& rows) const { rows_.PrefetchRows(rows); }
 
   // Writer only. Both copy the bytes.
   RowNode& FindOrAddRow(std::string_view row) { return rows_.FindOrAdd(row); }

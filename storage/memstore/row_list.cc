@@ -17,7 +17,6 @@ namespace {
 constexpr uint32_t kFanout = 28;
 // Up to 10,000 rows or so.
 constexpr uint8_t kLevelsThatStayCached = 3;
-constexpr size_t kUsualKeys = 16;
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
 }  // namespace
@@ -108,10 +107,10 @@ RowList::Gap RowList::Find(std::optional<std::string_view> key) const {
   return {};
 }
 
-void RowList::PrefetchPlaces(std::span<const std::string_view> keys) const {
+void RowList::PrefetchRows(const RowsToPrefetch& keys) const {
   const Node* const root = root_.load(std::memory_order_acquire);
   if (root == nullptr || root->level < kLevelsThatStayCached || keys.size() < 2) return;
-  absl::InlinedVector<const Node*, kUsualKeys> nodes(keys.size(), root);
+  absl::InlinedVector<const Node*, kRowsToPrefetch> nodes(keys.size(), root);
   for (uint8_t level = root->level; level > 0; --level) {
     for (size_t at = 0; at < keys.size(); ++at) {
       nodes[at] = nodes[at]->ChildAt(nodes[at]->LastBelow(keys[at]));

@@ -3,11 +3,11 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string_view>
 
 #include "storage/memstore/arena.h"
 #include "storage/memstore/skip_list.h"
+#include "storage/rows_to_prefetch.h"
 
 namespace basalt::storage {
 
@@ -44,7 +44,7 @@ class RowList {
 
   // Brings the places of a few keys into the processor's cache. It searches for all at once, so that their
   // misses overlap.
-  void PrefetchPlaces(std::span<const std::string_view> keys) const;
+  void PrefetchRows(const RowsToPrefetch& keys) const;
 
   // Writer only.
   Row& FindOrAdd(std::string_view key);

@@ -29,7 +29,7 @@ class LiveRegion final : public Region, public std::enable_shared_from_this<Live
   Result<WriteOutcome> Apply(const AtomicWrite& write, IoMode mode) override {
     return writer_.Apply(write, mode);
   }
-  void Expect(const ExpectedRows& rows) const override { writer_.Expect(rows); }
+  void PrefetchRows(const RowsToPrefetch& rows) const override { writer_.PrefetchRows(rows); }
   void Publish(const Receipt& receipt) override { writer_.Publish(receipt.sequence); }
   Result<WriteOutcome> ApplyAndWait(const AtomicWrite& write) override;
   Status Flush() override;

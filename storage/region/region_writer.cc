@@ -53,10 +53,10 @@ const Mutation* FindWithNonce(const AtomicWrite& write) {
 using EditCells = std::vector<EditCell>::const_iterator;
 
 // Of the first few rows from `next` on. Returns where they end.
-EditCells PrefetchRows(const Memstore& memstore, EditCells next, EditCells end) {
+EditCells PrefetchFirstRows(const Memstore& memstore, EditCells next, EditCells end) {
   if (next->row.data() == std::prev(end)->row.data()) return end;
-  ExpectedRows rows;
-  for (; next != end && rows.size() < kRowsWorthExpecting; ++next) {
+  RowsToPrefetch rows;
+  for (; next != end && rows.size() < kRowsToPrefetch; ++next) {
     if (rows.empty() || rows.back().data() != next->row.data()) rows.push_back(next->row);
   }
   memstore.PrefetchRows(rows);
@@ -190,7 +190,7 @@ void RegionWriter::Insert(const Snapshot& snapshot, const Edit& edit) {
     // A replayed edit may name a family that has been dropped since.
     if (const Store* store = snapshot.Find(next->family)) {
       Memstore& memstore = *store->active;
-      if (next >= prefetched) prefetched = PrefetchRows(memstore, next, edit.cells.end());
+      if (next >= prefetched) prefetched = PrefetchFirstRows(memstore, next, edit.cells.end());
       last_family_.store(next->family, std::memory_order_relaxed);
       const size_t before = memstore.bytes();
       Memstore::RowNode& row = memstore.FindOrAddRow(next->row);
@@ -215,7 +215,7 @@ void RegionWriter::Insert(const Snapshot& snapshot, const Edit& edit) {
     engine_.wake_maintenance();
 }
 
-void RegionWriter::Expect(const ExpectedRows& rows) const {
+void RegionWriter::PrefetchRows(const RowsToPrefetch& rows) const {
   const std::shared_ptr<const Snapshot> snapshot = snapshots_.Get();
   if (const Store* store = snapshot->Find(last_family_.load(std::memory_order_relaxed)))
     store->active->PrefetchRows(rows);

@@ -40,7 +40,7 @@ class RegionWriter {
 
   Result<WriteOutcome> Apply(const AtomicWrite& write, IoMode mode);
   // Takes the rows to be for the family that was written last.
-  void Expect(const ExpectedRows& rows) const;
+  void PrefetchRows(const RowsToPrefetch& rows) const;
   void Publish(SequenceId sequence);
   SequenceId read_point() const { return read_point_; }
 

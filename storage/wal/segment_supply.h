@@ -71,6 +71,8 @@ class SegmentSupply {
   bool HasRoomFor(uint64_t bytes);
   std::string NewSparePath();
   Result<NewSegment> NameNext(const SegmentFile* spare) ABSL_EXCLUSIVE_LOCKS_REQUIRED(naming_mutex_);
+  Result<NewSegment> Open(SegmentId id, const SegmentFile* spare);
+  Result<NewSegment> SyncName(Result<NewSegment> opened) ABSL_EXCLUSIVE_LOCKS_REQUIRED(naming_mutex_);
 
   FileSystem& file_system_;
   const std::string folder_;

@@ -20,7 +20,8 @@ constexpr uint64_t kCreditToPrepare = 32 * kCreditPerSync;
 constexpr uint64_t kSmallSegmentBytes = 1 << 20;
 constexpr uint64_t kSegmentGrowth = 4;
 // The sync of a new name also empties the disk's cache of all that went unsynced, which after a large segment
-// takes tens of milliseconds. So that is begun this long before its end, and writers do not wait for it.
+// takes tens of milliseconds. It begins this many bytes before the segment's end, so that writers do not
+// wait.
 constexpr uint64_t kBytesToNameAhead = 8 << 20;
 constexpr uint64_t kLargeSegmentBytes = 4 * kBytesToNameAhead;
 

@@ -68,7 +68,7 @@ TEST(RowList, AReaderFindsEveryAddedRowWhileTheWriterGoesOn) {
   for (size_t known = 0; known < keys.size(); known = added) {
     // The newest rows lie where the tree is changing.
     const size_t first = known - std::min<size_t>(known, 8);
-    list.PrefetchPlaces(std::vector<std::string_view>(keys.begin() + first, keys.begin() + known + 1));
+    list.PrefetchRows(RowsToPrefetch(keys.begin() + first, keys.begin() + known + 1));
     for (size_t index = first; index < known; ++index) {
       const RowList::Gap gap = list.Find(keys[index]);
       ASSERT_EQ(KeyOf(gap.after), keys[index]);

@@ -1,5 +1,7 @@
 // Group commit, and the life of segments, on a disk that works.
 
+#include <absl/cleanup/cleanup.h>
+
 #include "filesystem/posix_file_system.h"
 #include "tests/storage/wal/log_fixture.h"
 #include "tests/support/temporary_folder.h"
@@ -164,6 +166,11 @@ TEST_F(LogTest, WritersGoOnWhileTheSuccessorOfALargeSegmentIsNamed) {
   files.before_create = [&] {
     is_naming = true;
     EXPECT_TRUE(Eventually([&] { return may_name.load(); }));
+    return Status();
+  };
+  const absl::Cleanup stop = [&] {
+    may_name = true;
+    log.reset();
   };
   Records records;
   const auto write = [&] {
@@ -180,7 +187,24 @@ TEST_F(LogTest, WritersGoOnWhileTheSuccessorOfALargeSegmentIsNamed) {
   while (records.size() < 36) ASSERT_OK(write());
   EXPECT_EQ(Segments().size(), 2U);
   EXPECT_TRUE(Must(ReadAll(*files.AfterPowerCut(0))) == records);
-  log.reset();
+}
+
+TEST_F(LogTest, ASegmentThatFindsNoSpaceAheadIsNamedWhenItIsNeeded) {
+  const std::string record(1 << 20, 'x');
+  std::atomic<int> waits_for_space = 0;
+  Start({.segment_bytes = 32 * record.size(), .on_no_space = [&](uint64_t, auto write) {
+           ++waits_for_space;
+           return write();
+         }});
+  std::atomic<int> creations = 0;
+  files.before_create = [&] { return creations++ == 0 ? Status(kNoSpace, "no inode is left") : Status(); };
+  const absl::Cleanup stop = [&] { log.reset(); };
+  for (int count = 0; count < 26; ++count) ASSERT_OK(Commit(*log, record));
+  ASSERT_TRUE(Eventually([&] { return creations == 1; }));
+  for (int count = 0; count < 10; ++count) ASSERT_OK(Commit(*log, record));
+  EXPECT_EQ(waits_for_space, 0);
+  EXPECT_EQ(Segments().size(), 2U);
+  EXPECT_EQ(Must(ReadAll(*files.AfterPowerCut(0))).size(), 36U);
 }
 
 TEST_F(LogTest, GrowsWithUseAndShrinksOnceReleased) {
