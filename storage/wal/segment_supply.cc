@@ -37,10 +37,9 @@ SegmentSupply::SegmentSupply(FileSystem& file_system, std::string folder, NoSpac
       next_{RandomLogIdentity(), kFirstSegment} {}
 
 SegmentSupply::~SegmentSupply() {
-  StopPreparing();
-  thread_.Stop();
   // A file that stays does no harm, and goes with the folder.
   static_cast<void>(DiscardPrepared());
+  thread_.Stop();
 }
 
 Result<NewSegment> SegmentSupply::TakeNext() {
@@ -55,20 +54,6 @@ void SegmentSupply::Prepare(uint64_t bytes) {
   InBackground([this] { return PrepareNext(); });
 }
 
-void SegmentSupply::NameAhead(SegmentId current) {
-  InBackground([this, current]() -> Status {
-    const MutexLock lock(naming_mutex_);
-    if (next_.number != current.number + 1) return {};
-    BASALT_TRY(naming_failure_);
-    Result<NewSegment> created = Open(next_, nullptr);
-    // This thread must not wait for space, since it is the one that frees some. TakeNext will try again.
-    if (created.status().code() == ErrorCode::kNoSpace) return {};
-    BASALT_ASSIGN(prepared_, SyncName(std::move(created)));
-    has_prepared_ = true;
-    return {};
-  });
-}
-
 void SegmentSupply::StopPreparing() {
   if (wanted_bytes_.exchange(0) != 0) InBackground([this] { return DropUselessSpares(); });
 }
@@ -81,10 +66,6 @@ Status SegmentSupply::DiscardPrepared() {
   const NewSegment unused = *std::exchange(prepared_, std::nullopt);
   next_ = unused.id;
   return file_system_.Remove(unused.file.path);
-}
-
-void SegmentSupply::Evict(std::unique_ptr<WritableFile> sealed) {
-  thread_.Submit([sealed = std::move(sealed)] { sealed->LeaveCache(); });
 }
 
 void SegmentSupply::Retire(SegmentFile segment) {
@@ -190,28 +171,17 @@ std::string SegmentSupply::NewSparePath() { return fmt::format("{}/{}.spare", fo
 
 Result<NewSegment> SegmentSupply::NameNext(const SegmentFile* spare) {
   BASALT_TRY(naming_failure_);
-  const SegmentId id = next_;
-  NewSegment segment;
-  const Status opened = WithSpace(0, [&]() -> Status {
-    BASALT_ASSIGN(segment, Open(id, spare));
+  SegmentFile file{SegmentPath(folder_, next_), spare != nullptr ? spare->size : 0};
+  std::unique_ptr<WritableFile> writer;
+  const Status named = WithSpace(0, [&]() -> Status {
+    BASALT_ASSIGN(writer, spare != nullptr ? file_system_.Recycle(spare->path, file.path)
+                                           : file_system_.Create(file.path));
     return {};
   });
-  return SyncName(opened.ok() ? Result<NewSegment>(std::move(segment)) : opened);
-}
-
-Result<NewSegment> SegmentSupply::Open(SegmentId id, const SegmentFile* spare) {
-  SegmentFile file{SegmentPath(folder_, id), spare != nullptr ? spare->size : 0};
-  BASALT_ASSIGN(auto writer, spare != nullptr ? file_system_.Recycle(spare->path, file.path)
-                                              : file_system_.Create(file.path));
-  return NewSegment{id, std::move(file), std::move(writer)};
-}
-
-Result<NewSegment> SegmentSupply::SyncName(Result<NewSegment> opened) {
   CrashPoint("log.segment_named");
-  naming_failure_ = opened.ok() ? file_system_.SyncFolder(folder_) : opened.status();
+  naming_failure_ = named.ok() ? file_system_.SyncFolder(folder_) : named;
   BASALT_TRY(naming_failure_);
-  ++next_.number;
-  return opened;
+  return NewSegment{{next_.log, next_.number++}, std::move(file), std::move(writer)};
 }
 
 }  // namespace basalt::storage

@@ -43,15 +43,11 @@ class SegmentSupply {
   Result<NewSegment> TakeNext();
   // Starts to prepare the next segment, at about this size. Does nothing if the disk is short of space.
   void Prepare(uint64_t bytes);
-  // Starts to make the segment after `current` as an empty file, which then counts as prepared.
-  void NameAhead(SegmentId current);
   bool has_prepared() const { return has_prepared_; }
   // Until the next Prepare, no file is kept for later.
   void StopPreparing();
   // The same, and the prepared segment goes too.
   Status DiscardPrepared();
-  // Closes a sealed segment, and drops it from the page cache.
-  void Evict(std::unique_ptr<WritableFile> sealed);
   // Removes or recycles a segment. Pass them oldest first.
   void Retire(SegmentFile segment);
 
@@ -71,8 +67,6 @@ class SegmentSupply {
   bool HasRoomFor(uint64_t bytes);
   std::string NewSparePath();
   Result<NewSegment> NameNext(const SegmentFile* spare) ABSL_EXCLUSIVE_LOCKS_REQUIRED(naming_mutex_);
-  Result<NewSegment> Open(SegmentId id, const SegmentFile* spare);
-  Result<NewSegment> SyncName(Result<NewSegment> opened) ABSL_EXCLUSIVE_LOCKS_REQUIRED(naming_mutex_);
 
   FileSystem& file_system_;
   const std::string folder_;

@@ -19,11 +19,6 @@ constexpr uint64_t kCreditToPrepare = 32 * kCreditPerSync;
 
 constexpr uint64_t kSmallSegmentBytes = 1 << 20;
 constexpr uint64_t kSegmentGrowth = 4;
-// The sync of a new name also empties the disk's cache of all that went unsynced, which after a large segment
-// takes tens of milliseconds. It begins this many bytes before the segment's end, so that writers do not
-// wait.
-constexpr uint64_t kBytesToNameAhead = 8 << 20;
-constexpr uint64_t kLargeSegmentBytes = 4 * kBytesToNameAhead;
 
 }  // namespace
 
@@ -47,20 +42,13 @@ Status SegmentWriter::Write(std::span<char> group, LogPosition end) {
   sync_credit_ -= std::min(sync_credit_, group.size());
   CrashPoint("log.group_written");
 
-  if (!asked_for_next_ && !is_pipelined()) AskForNextIfDue();
-  return {};
-}
-
-void SegmentWriter::AskForNextIfDue() {
-  if (SyncsOften() && offset_ >= current_.file.size / 2) {
+  if (!asked_for_next_ && SyncsOften() && offset_ >= current_.file.size / 2) {
     asked_for_next_ = true;
     prepared_bytes_ =
         std::min(std::max(prepared_bytes_ * kSegmentGrowth, kSmallSegmentBytes), segment_bytes_);
     supply_.Prepare(prepared_bytes_);
-  } else if (segment_bytes_ >= kLargeSegmentBytes && offset_ + kBytesToNameAhead >= segment_bytes_) {
-    asked_for_next_ = true;
-    supply_.NameAhead(current_.id);
   }
+  return {};
 }
 
 Status SegmentWriter::Sync() {
@@ -151,7 +139,7 @@ Status SegmentWriter::Roll() {
   // A bulk load's log would push store files out of the page cache. Such a segment is no use as a spare,
   // since each small write would first have to read its page.
   const bool may_be_spare = SyncsOften();
-  if (!may_be_spare && !is_pipelined()) supply_.Evict(std::move(current_.writer));
+  if (!may_be_spare) current_.writer->LeaveCache();
   const uint64_t ready_bytes = may_be_spare ? std::max<uint64_t>(offset_, current_.file.size) : 0;
   finished_.push_back({{current_.file.path, ready_bytes}, end_});
   BASALT_TRY(Begin(std::move(next)));

@@ -58,7 +58,6 @@ class SegmentWriter {
   Status PostPadded(std::string_view bytes);
   Status Append(std::string_view bytes);
   Status WriteEmptyGroup(GroupKind kind);
-  void AskForNextIfDue();
   bool ShouldRollBefore(uint64_t group_bytes) const;
   bool SyncsOften() const;
 

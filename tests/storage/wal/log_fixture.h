@@ -61,7 +61,6 @@ class WatchedFileSystem final : public MemoryFileSystem {
 
   Result<std::unique_ptr<WritableFile>> Create(const std::string& path) override {
     before_change();
-    BASALT_TRY(before_create());
     BASALT_ASSIGN(auto file, MemoryFileSystem::Create(path));
     spares_filled += path.ends_with(".spare") ? 1 : 0;
     return std::make_unique<File>(*this, std::move(file));
@@ -87,7 +86,6 @@ class WatchedFileSystem final : public MemoryFileSystem {
   }
 
   std::function<void()> before_change = [] {};
-  std::function<Status()> before_create = [] { return Status(); };
   std::atomic<int> spares_filled = 0;
   std::atomic<int> spares_used = 0;
   std::atomic<int> syncs = 0;

@@ -1,7 +1,5 @@
 // Group commit, and the life of segments, on a disk that works.
 
-#include <absl/cleanup/cleanup.h>
-
 #include "filesystem/posix_file_system.h"
 #include "tests/storage/wal/log_fixture.h"
 #include "tests/support/temporary_folder.h"
@@ -148,7 +146,7 @@ TEST_F(LogTest, BulkLoadsAndFullDisksGetNoSpares) {
 TEST_F(LogTest, OnlyABulkLoadsSegmentsLeaveThePageCache) {
   Start({.segment_bytes = 256 << 10});
   for (int count = 0; count < 10; ++count) ASSERT_OK(Commit(*log, std::string(100'000, 'x')));
-  EXPECT_TRUE(Eventually([&] { return files.left_cache == std::ssize(Segments()) - 1; }));
+  EXPECT_EQ(files.left_cache, std::ssize(Segments()) - 1);
 
   for (int count = 0; count < 100; ++count) ASSERT_OK(Commit(*log, "small"));
   const int left_before = files.left_cache;
@@ -156,55 +154,6 @@ TEST_F(LogTest, OnlyABulkLoadsSegmentsLeaveThePageCache) {
   for (int count = 0; count < 100; ++count) ASSERT_OK(Commit(*log, std::string(8000, 'x')));
   EXPECT_GT(Segments().size(), segments_before);
   EXPECT_EQ(files.left_cache, left_before);
-}
-
-TEST_F(LogTest, WritersGoOnWhileTheSuccessorOfALargeSegmentIsNamed) {
-  constexpr size_t kRecordBytes = 1 << 20;
-  Start({.segment_bytes = 32 * kRecordBytes});
-  std::atomic<bool> is_naming = false;
-  std::atomic<bool> may_name = false;
-  files.before_create = [&] {
-    is_naming = true;
-    EXPECT_TRUE(Eventually([&] { return may_name.load(); }));
-    return Status();
-  };
-  const absl::Cleanup stop = [&] {
-    may_name = true;
-    log.reset();
-  };
-  Records records;
-  const auto write = [&] {
-    records.emplace_back(kRecordBytes, static_cast<char>('a' + records.size()));
-    return Commit(*log, records.back());
-  };
-  while (records.size() < 26) ASSERT_OK(write());
-  EXPECT_TRUE(Eventually([&] { return is_naming.load(); }));
-  while (records.size() < 28) EXPECT_OK(write());
-  may_name = true;
-
-  ASSERT_TRUE(Eventually([&] { return Segments().size() == 2; }));
-  EXPECT_TRUE(Must(ReadAll(*files.AfterPowerCut(0))) == records);
-  while (records.size() < 36) ASSERT_OK(write());
-  EXPECT_EQ(Segments().size(), 2U);
-  EXPECT_TRUE(Must(ReadAll(*files.AfterPowerCut(0))) == records);
-}
-
-TEST_F(LogTest, ASegmentThatFindsNoSpaceAheadIsNamedWhenItIsNeeded) {
-  const std::string record(1 << 20, 'x');
-  std::atomic<int> waits_for_space = 0;
-  Start({.segment_bytes = 32 * record.size(), .on_no_space = [&](uint64_t, auto write) {
-           ++waits_for_space;
-           return write();
-         }});
-  std::atomic<int> creations = 0;
-  files.before_create = [&] { return creations++ == 0 ? Status(kNoSpace, "no inode is left") : Status(); };
-  const absl::Cleanup stop = [&] { log.reset(); };
-  for (int count = 0; count < 26; ++count) ASSERT_OK(Commit(*log, record));
-  ASSERT_TRUE(Eventually([&] { return creations == 1; }));
-  for (int count = 0; count < 10; ++count) ASSERT_OK(Commit(*log, record));
-  EXPECT_EQ(waits_for_space, 0);
-  EXPECT_EQ(Segments().size(), 2U);
-  EXPECT_EQ(Must(ReadAll(*files.AfterPowerCut(0))).size(), 36U);
 }
 
 TEST_F(LogTest, GrowsWithUseAndShrinksOnceReleased) {
