@@ -109,7 +109,7 @@ RowList::Gap RowList::Find(std::optional<std::string_view> key) const {
 
 void RowList::PrefetchRows(const RowsToPrefetch& keys) const {
   const Node* const root = root_.load(std::memory_order_acquire);
-  if (root == nullptr || root->level < kLevelsThatStayCached || keys.size() < 2) return;
+  if (root == nullptr || root->level < kLevelsThatStayCached) return;
   absl::InlinedVector<const Node*, kRowsToPrefetch> nodes(keys.size(), root);
   for (uint8_t level = root->level; level > 0; --level) {
     for (size_t at = 0; at < keys.size(); ++at) {
