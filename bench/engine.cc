@@ -71,8 +71,10 @@ Result<uint64_t> Fill(Engine& engine, Region& region, uint64_t count) {
       cells[at] = {keys[at], "f", "", kLatestTimestamp, CellType::kPut, values[written++ % values.size()]};
       puts[at] = {.row = keys[at], .cells = {&cells[at], 1}, .durability = Durability::kSyncWal};
     }
-    if (const auto delay = engine.WriteDelay(kBatchKeys * (kKeyBytes + kValueBytes)); delay.count() > 0)
-      SystemClock().Sleep(delay);
+    if (const auto turn = engine.BookWrite(kBatchKeys * (kKeyBytes + kValueBytes))) {
+      for (std::chrono::microseconds pause; (pause = engine.PauseBefore(*turn)).count() > 0;)
+        SystemClock().Sleep(pause);
+    }
     BASALT_TRY(region.ApplyAndWait({.mutations = puts}).status());
   }
   return written;

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
+#include <type_traits>
 
 namespace basalt {
 
 // Makes `value` at least `least`, and returns whether it was less.
-inline bool RaiseTo(std::atomic<uint64_t>& value, uint64_t least) {
-  uint64_t seen = value;
+template <typename Number>
+bool RaiseTo(std::atomic<Number>& value, std::type_identity_t<Number> least) {
+  Number seen = value;
   while (seen < least && !value.compare_exchange_weak(seen, least)) {
   }
   return seen < least;

@@ -74,20 +74,24 @@ void Dispatcher::RunIn(Lane lane, std::unique_ptr<Operation> operation) {
 }
 
 void Dispatcher::RunWrite(std::unique_ptr<Operation> operation) {
-  rpc::ServerCall& call = operation->call();
-  const std::chrono::microseconds delay = engine_.WriteDelay(call.request_bytes());
-  if (delay.count() == 0) {
+  if (const auto turn = engine_.BookWrite(operation->call().request_bytes())) {
+    RunInTurn(*turn, std::move(operation));
+  } else {
     Run(std::move(operation));
-    return;
   }
-  call.loop().RunAfter(
-      delay, [this, charge = MemoryCharge(engine_, call), operation = std::move(operation)]() mutable {
-        if (const Status wanted = operation->call().CheckWanted(); wanted.ok()) {
-          Run(std::move(operation));
-        } else {
-          Conclude(std::move(operation), wanted);
-        }
-      });
+}
+
+void Dispatcher::RunInTurn(const storage::WriteTurn& turn, std::unique_ptr<Operation> operation) {
+  rpc::ServerCall& call = operation->call();
+  if (const std::chrono::microseconds pause = engine_.PauseBefore(turn); pause.count() > 0) {
+    call.loop().RunAfter(
+        pause, [this, turn, charge = MemoryCharge(engine_, call),
+                operation = std::move(operation)]() mutable { RunInTurn(turn, std::move(operation)); });
+  } else if (const Status wanted = call.CheckWanted(); wanted.ok()) {
+    Run(std::move(operation));
+  } else {
+    Conclude(std::move(operation), wanted);
+  }
 }
 
 void Dispatcher::MoveTo(Lane lane, std::unique_ptr<Operation> operation) {

@@ -28,6 +28,7 @@ class Dispatcher {
   void RunWrite(std::unique_ptr<Operation> operation);
 
  private:
+  void RunInTurn(const storage::WriteTurn& turn, std::unique_ptr<Operation> operation);
   void RunIn(Lane lane, std::unique_ptr<Operation> operation);
   void MoveTo(Lane lane, std::unique_ptr<Operation> operation);
   void Conclude(std::unique_ptr<Operation> operation, const Status& outcome);

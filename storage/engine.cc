@@ -43,10 +43,13 @@ class LogStructuredEngine final : public Engine {
   }
 
   Log& log() override { return context_->log(); }
-  std::chrono::microseconds WriteDelay(uint64_t bytes) override {
-    const std::chrono::microseconds delay = context_->budget.WriteDelay(bytes, context_->clock);
-    if (delay.count() > 0) ++delayed_writes_;
-    return delay;
+  std::optional<WriteTurn> BookWrite(uint64_t bytes) override {
+    const std::optional<WriteTurn> turn = context_->throttle.Book(bytes);
+    if (turn) ++delayed_writes_;
+    return turn;
+  }
+  std::chrono::microseconds PauseBefore(const WriteTurn& turn) override {
+    return context_->throttle.Pause(turn);
   }
   void ChargeCallMemory(int64_t bytes) override { context_->budget.ChargeCalls(bytes); }
   bool ScannersHoldTooMuch() const override { return context_->budget.flushed_is_over_limit(); }

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "storage/engine_options.h"
 #include "storage/engine_stats.h"
 #include "storage/region.h"
+#include "storage/write_turn.h"
 
 namespace basalt::storage {
 
@@ -45,9 +47,11 @@ class Engine {
 
   virtual Log& log() = 0;
 
-  // Back-pressure: how long to hold back a call that writes this much. Zero until flushes fall behind; it
-  // then grows smoothly. Apply fails with kRegionTooBusy only once the budget is spent.
-  virtual std::chrono::microseconds WriteDelay(uint64_t bytes) = 0;
+  // Back-pressure: the turn that a call which writes this much must wait for. None until flushes fall behind;
+  // the wait then grows smoothly. Apply fails with kRegionTooBusy only once the budget is spent.
+  virtual std::optional<WriteTurn> BookWrite(uint64_t bytes) = 0;
+  // How long to wait before asking again; zero once the turn has come.
+  virtual std::chrono::microseconds PauseBefore(const WriteTurn& turn) = 0;
   // Counts the memory of calls in flight against the budget; a negative number gives it back.
   virtual void ChargeCallMemory(int64_t bytes) = 0;
   // Whether flushed memstores, which scanners keep alive, have outgrown their share of the budget.

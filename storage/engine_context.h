@@ -12,6 +12,7 @@
 #include "storage/memory_budget.h"
 #include "storage/storefile/store_file.h"
 #include "storage/wal/log.h"
+#include "storage/write_throttle.h"
 
 namespace basalt::storage {
 
@@ -31,6 +32,7 @@ class EngineContext {
   const EngineOptions options;
   const Layout layout;
   MemoryBudget budget;
+  WriteThrottle throttle{clock, budget};
   DiskSpace disk;
   const std::shared_ptr<BlockCache> cache;
   // Asks maintenance to look at the regions soon.

@@ -211,9 +211,9 @@ Maintenance::Due Maintenance::Survey() {
 
   engine_.log().Release(unneeded);
   engine_.cache->Trim(engine_.budget.cache_capacity());
-  engine_.budget.SetCompactionLag(
+  engine_.throttle.SetCompactionLag(
       std::max(0.0, (static_cast<double>(most_runs) - kLaggingRuns) / (kHopelessRuns - kLaggingRuns)));
-  engine_.budget.SetFlushCost(flush_timer_.NanosecondsPerByte());
+  engine_.throttle.SetFlushCost(flush_timer_.NanosecondsPerByte());
   if (!engine_.failure().ok()) return {};
   return due;
 }

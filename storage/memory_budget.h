@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <cstdint>
-
-#include "common/clock.h"
 
 namespace basalt::storage {
 
@@ -37,22 +34,12 @@ class MemoryBudget {
   void CountNonceHolders(int64_t change) { nonce_holders_ += change; }
   int64_t share_of_nonces() const;
 
-  // From 0, when compaction keeps up, to 1, when writes should be at their slowest.
-  void SetCompactionLag(double lag) { compaction_lag_ = lag; }
-  // How long a flush takes at present for each byte of memory that it frees.
-  void SetFlushCost(double nanoseconds_per_byte) { flush_cost_ = nanoseconds_per_byte; }
-  // Books a write's turn. The closer memstores are to their limit, the lower the rate that all writers share.
-  std::chrono::microseconds WriteDelay(uint64_t bytes, const Clock& clock);
-
  private:
   const int64_t total_;
   std::atomic<int64_t> memstores_ = 0;
   std::atomic<int64_t> calls_ = 0;
   std::atomic<int64_t> nonces_ = 0;
   std::atomic<int64_t> flushed_ = 0;
-  std::atomic<double> compaction_lag_ = 0;
-  std::atomic<double> flush_cost_ = 0;
-  std::atomic<Instant> next_turn_;
   std::atomic<int64_t> spent_nonces_ = 0;
   std::atomic<int64_t> nonce_holders_ = 0;
 };

@@ -281,5 +281,20 @@ TEST_F(CallsTest, AdminCallsFlushAndDescribeRegions) {
       Fails(Call<pb::GetRegionInfoResponse>("GetRegionInfo", info), ErrorCode::kInvalidArgument, "replicas"));
 }
 
+// The engine's clock stands still, so nothing but the flush can end the wait.
+TEST_F(CallsTest, AWriteThatIsHeldBackGoesOnceAFlushHasMadeRoom) {
+  Start({.engine = {.memory_budget_bytes = 1 << 20}});
+  Put("a", std::string(300'000, 'v'));
+  const std::string value(100'000, 'w');
+  std::future<Status> held = StartCall("Mutate", Mutate(kPut, "b", value));
+  EXPECT_EQ(Must(Get("b")), "");
+  EXPECT_EQ(host_->engine().Stats().delayed_writes, 1);
+
+  const std::string name = region_.EncodedName();
+  ASSERT_OK(host_->FlushRegions({&name, 1}));
+  ASSERT_OK(held.get());
+  EXPECT_EQ(Must(Get("b")), value);
+}
+
 }  // namespace
 }  // namespace basalt::regionserver

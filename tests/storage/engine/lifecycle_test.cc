@@ -262,18 +262,18 @@ TEST_F(LifecycleTest, NoCompactionStartsWhileTheyAreSwitchedOff) {
 }
 
 TEST_F(LifecycleTest, WritersDoNotWaitForACompactionThatWillNotStart) {
-  const auto delay_after = [&](int flushes) {
+  const auto turn_after = [&](int flushes) {
     for (int run = 0; run < flushes; ++run) PutAndFlush("r");
     EXPECT_OK(engine->Maintain());
-    return engine->WriteDelay(1 << 20);
+    return engine->BookWrite(1 << 20);
   };
   options.compaction_trigger_runs = 100;
   ASSERT_OK(Start());
-  EXPECT_EQ(delay_after(30), 0us);
+  EXPECT_FALSE(turn_after(30));
   options.compaction_trigger_runs = 4;
   ASSERT_OK(Start());
   engine->SwitchCompactions(false);
-  EXPECT_EQ(delay_after(1), 0us);
+  EXPECT_FALSE(turn_after(1));
 }
 
 TEST_F(LifecycleTest, AsynchronousWritesWaitOnceTheLogIsFarBehind) {
@@ -308,14 +308,16 @@ TEST_F(LifecycleTest, WritersSlowDownBeforeTheyAreRefused) {
   std::vector<std::chrono::microseconds> delays;
   Status status;
   while ((status = Put(std::to_string(delays.size()), "q", std::string(10'000, 'v'))).ok()) {
-    clock.Sleep(delays.emplace_back(engine->WriteDelay(10'000)));
+    const auto turn = engine->BookWrite(10'000);
+    clock.Sleep(delays.emplace_back(turn ? engine->PauseBefore(*turn) : 0us));
+    ASSERT_TRUE(!turn || engine->PauseBefore(*turn) == 0us);
   }
   EXPECT_TRUE(Fails(status, ErrorCode::kRegionTooBusy));
   EXPECT_EQ(delays[delays.size() / 3], 0us);
   EXPECT_TRUE(std::ranges::is_sorted(delays));
   EXPECT_GT(delays.back(), 100us);
   ASSERT_OK(engine->Maintain());
-  EXPECT_EQ(engine->WriteDelay(10'000), 0us);
+  EXPECT_FALSE(engine->BookWrite(10'000));
   EXPECT_OK(Put("r", "q", "v"));
 }
 

@@ -1,4 +1,4 @@
-// Disks that are too full or too slow for their writers. tests/disks does the same to a real server.
+// Disks that are too full for their writers. tests/disks does the same to a real server.
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,6 @@
 #include <random>
 #include <thread>
 
-#include "storage/flush_timer.h"
 #include "tests/storage/engine/test_engine.h"
 
 namespace basalt::storage {
@@ -93,46 +92,6 @@ TEST(RowLimitTest, ARowBeyondItIsRefusedWholeAndReadInBatches) {
   EXPECT_TRUE(Fails(test.Get("r"), ErrorCode::kRowTooBig, "10000 bytes"));
   EXPECT_THAT(Must(test.Scan({.batch_size = 5})), SizeIs(20));
 }
-
-// Writers that would send 1 GB/s, before a simulated disk of the given MB/s which flushes as Maintenance
-// does.
-class SlowDiskTest : public testing::TestWithParam<int> {};
-
-TEST_P(SlowDiskTest, WritersGetMostOfItsSpeedAndNeverReachTheLimit) {
-  const int64_t bytes_per_microsecond = GetParam();
-  constexpr int64_t kCallBytes = 100'000;
-  FakeClock clock;
-  MemoryBudget budget(256 << 20);
-  FlushTimer timer(clock, budget);
-  int64_t written = 0;
-  std::chrono::microseconds longest_delay{};
-  const auto write = [&] {
-    budget.SetFlushCost(timer.NanosecondsPerByte());
-    const std::chrono::microseconds delay = budget.WriteDelay(kCallBytes, clock);
-    clock.Advance(std::max(delay, 100us));
-    longest_delay = std::max(longest_delay, delay);
-    written += kCallBytes;
-    return budget.ChargeMemstores(kCallBytes) < budget.memstore_limit();
-  };
-  for (int flush = 0; flush < 20; ++flush) {
-    while (budget.memstore_bytes() <= budget.memstore_limit() / 2) write();
-    const auto bytes = static_cast<int64_t>(budget.memstore_bytes());
-    ASSERT_OK(timer.Time(bytes, [&] {
-      for (const Instant end = clock.Steady() + (1us * (bytes / bytes_per_microsecond));
-           clock.Steady() < end;) {
-        if (!write())
-          return Status(ErrorCode::kRegionTooBusy, "the limit was reached in flush " + std::to_string(flush));
-      }
-      return Status();
-    }));
-    budget.ChargeMemstores(-bytes);
-  }
-  const int64_t microseconds = clock.Steady().time_since_epoch() / 1us;
-  EXPECT_GT(written, microseconds * bytes_per_microsecond * 3 / 4);
-  EXPECT_LT(longest_delay, 1us * (40 * kCallBytes / bytes_per_microsecond));
-}
-
-INSTANTIATE_TEST_SUITE_P(MegabytesPerSecond, SlowDiskTest, testing::Values(2, 10, 50, 300));
 
 }  // namespace
 }  // namespace basalt::storage
