@@ -1,11 +1,21 @@
 #include "basalt/future.h"
 
-#include "common/errors.h"
+#include <cstdlib>
+
+#include "common/log.h"
 
 namespace basalt::internal {
 namespace {
 
 thread_local bool is_outside_client_callbacks = true;
+
+void CheckMayWait() {
+  if (is_outside_client_callbacks) return;
+  LogError(
+      "a callback has made a blocking call on the client's own thread, which could never answer it; use the "
+      "call's Async form there");
+  std::abort();
+}
 
 }  // namespace
 
@@ -25,13 +35,13 @@ void Completion::Complete() {
 bool Completion::WaitFor(std::chrono::nanoseconds timeout) {
   std::unique_lock lock(mutex_);
   if (complete_ || timeout.count() <= 0) return complete_;
-  BASALT_CHECK(is_outside_client_callbacks);
+  CheckMayWait();
   return completed_.wait_for(lock, timeout, [this] { return complete_; });
 }
 
 void Completion::Wait() {
   std::unique_lock lock(mutex_);
-  BASALT_CHECK(complete_ || is_outside_client_callbacks);
+  if (!complete_) CheckMayWait();
   completed_.wait(lock, [this] { return complete_; });
 }
 
