@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "common/account.h"
 #include "common/errors.h"
 #include "common/mutex.h"
 #include "common/site_reader.h"
@@ -44,8 +45,12 @@ std::optional<std::string> EnvironmentOrDefault(const std::string& reference) {
 
 // The Java properties and HBase defaults that site files commonly refer to.
 std::optional<std::string> BuiltInVariable(const std::string& name) {
-  if (name == "user.name") return Environment("USER");
-  if (name == "user.home") return Environment("HOME");
+  // As in Java, these do not come from $USER and $HOME, which a container or sudo may leave out or change.
+  if (name == "user.name" || name == "user.home") {
+    const std::optional<Account> account = OwnAccount();
+    if (!account) return std::nullopt;
+    return name == "user.name" ? account->name : account->home;
+  }
   if (name == "java.io.tmpdir") return "/tmp";
   if (name == "hbase.tmp.dir") return "${java.io.tmpdir}/hbase-${user.name}";
   return std::nullopt;

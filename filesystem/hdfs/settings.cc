@@ -4,13 +4,13 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <charconv>
 #include <cstdlib>
 #include <limits>
 
+#include "common/account.h"
 #include "common/errors.h"
 #include "common/setting.h"
 #include "filesystem/hdfs/packet.h"
@@ -90,7 +90,7 @@ Result<std::vector<Endpoint>> NameNodesOf(const Configuration& configuration, st
 
 Result<std::string> UserName() {
   if (const char* name = std::getenv("HADOOP_USER_NAME"); name != nullptr && *name != '\0') return name;
-  if (const passwd* account = getpwuid(geteuid())) return account->pw_name;
+  if (const std::optional<Account> account = OwnAccount()) return account->name;
   return Error(ErrorCode::kInvalidArgument, "user {} has no name to give HDFS; set HADOOP_USER_NAME",
                geteuid());
 }

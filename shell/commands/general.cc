@@ -1,10 +1,10 @@
 #include <absl/time/clock.h>
 #include <grp.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "common/account.h"
 #include "shell/command.h"
 
 namespace basalt::shell {
@@ -147,8 +147,8 @@ Result<Value> Version(Session& session, const Arguments& /*arguments*/) {
 }
 
 Result<Value> WhoAmI(Session& session, const Arguments& /*arguments*/) {
-  const passwd* user = getpwuid(geteuid());
-  session.console().Line("{} (auth:SIMPLE)", user == nullptr ? std::to_string(geteuid()) : user->pw_name);
+  const std::optional<Account> user = OwnAccount();
+  session.console().Line("{} (auth:SIMPLE)", user ? user->name : std::to_string(geteuid()));
   std::vector<gid_t> ids(std::max(getgroups(0, nullptr), 0));
   ids.resize(std::max(getgroups(static_cast<int>(ids.size()), ids.data()), 0));
   std::erase(ids, getegid());

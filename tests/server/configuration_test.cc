@@ -1,6 +1,8 @@
 #include "basalt/configuration.h"
 
 #include <gmock/gmock.h>
+#include <pwd.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -70,6 +72,16 @@ TEST(ConfigurationTest, ExpandsReferences) {
        }) {
     EXPECT_EQ(Configuration({{"a", "b"}, {"b", "${a}!"}, {"key", text}}).Find("key"), expanded);
   }
+}
+
+TEST(ConfigurationTest, TakesTheUserFromTheAccountAndNotFromTheEnvironment) {
+  const passwd* account = getpwuid(geteuid());
+  if (account == nullptr) GTEST_SKIP() << "this user has no account";
+  unsetenv("USER");
+  setenv("HOME", "/elsewhere", 1);
+  const Configuration site{{"data", "${hbase.tmp.dir}"}, {"home", "${user.home}"}};
+  EXPECT_EQ(site.Find("data"), std::string("/tmp/hbase-") + account->pw_name);
+  EXPECT_EQ(site.Find("home"), account->pw_dir);
 }
 
 TEST(ConfigurationTest, ChecksTypes) {
